@@ -1,0 +1,105 @@
+// The seam between the core and its wires. A binding decodes, encodes and frames; it checks nothing.
+import type { X509Certificate } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import type { Egress } from "../egress/egress.ts";
+import type { Identity } from "../protocol/caller.ts";
+import type { A2AError } from "../protocol/errors.ts";
+import type { WireLimits } from "../protocol/limits.ts";
+import type { Logger } from "../protocol/logger.ts";
+import type { AgentCard } from "../protocol/model.ts";
+import type { Call, Invoke, Operation, RequestOf, ResultOf } from "../protocol/operations.ts";
+import type { ProtocolVersion } from "../protocol/parameters.ts";
+import type { MaybePromise } from "../protocol/values.ts";
+import type { HttpExchange } from "./http/exchange.ts";
+
+/** A call as it comes off a wire. */
+export interface InboundCall extends Call {
+  /** The binding's name in Agent Cards. */
+  readonly binding: string;
+  /** The version whose spelling the request is in, whatever it claims. Known once the operation is. */
+  readonly version: ProtocolVersion;
+  /** The encoded size of the request. Known once it has been read. */
+  readonly bytes: number;
+  readonly remoteAddress?: string | undefined;
+  /** The caller's certificate, if it sent one that the listener's authorities vouch for. */
+  readonly certificate?: X509Certificate | undefined;
+}
+
+/** All that the server half of a binding sees of the server. */
+export interface Endpoint {
+  readonly limits: WireLimits;
+  /** How long a stream may stay silent before the binding sends a sign of life. */
+  readonly keepAliveMs: number;
+  /** Comes first, so that a stranger cannot make the server read a body. */
+  identify(call: InboundCall): MaybePromise<Identity>;
+  /** Runs every check and then the operation. `decode` is called, at most once, among those checks. */
+  handle<Op extends Operation>(
+    operation: Op,
+    decode: () => RequestOf<Op>,
+    call: InboundCall,
+    identity: Identity,
+  ): Promise<ResultOf<Op>>;
+  /** Every error passes through here, once, on its way to the wire. The result is safe to send. */
+  disclose(error: unknown, call: InboundCall): A2AError;
+}
+
+/** An agent at one address, for bindings that have to announce it or listen for it. */
+export interface Site {
+  readonly name: string;
+  readonly endpoint: Endpoint;
+  readonly logger: Logger;
+  card(): Promise<AgentCard>;
+}
+
+export interface BindingServer {
+  readonly name: string;
+  readonly versions: readonly ProtocolVersion[];
+  /** Its calls carry no URL path, so among several agents only the tenant can pick one. */
+  readonly routesByTenant?: boolean;
+  /** The address to advertise for the agent `agentName`, whose HTTP paths start at `base`. */
+  address(base: URL, agentName: string): string;
+  /** Answers the exchange and returns true, or returns false at once if it is not this binding's. */
+  serve?(exchange: HttpExchange, endpoint: Endpoint): boolean;
+  /** The same for an HTTP/1.1 upgrade. The exchange can still refuse it with an ordinary response. */
+  upgrade?(exchange: HttpExchange, raw: Upgrade, endpoint: Endpoint): boolean;
+  /** Starts serving an agent by means other than the server's port. Resolves to a function that stops. */
+  attach?(site: Site): Promise<() => Promise<void>>;
+  /** Ends the connections that the binding itself holds, after running calls have drained. */
+  close?(): Promise<void>;
+}
+
+export interface Upgrade {
+  readonly request: IncomingMessage;
+  readonly socket: Duplex;
+  readonly head: Buffer;
+}
+
+/** One interface of a remote agent. */
+export interface Target {
+  readonly url: URL;
+  readonly version: ProtocolVersion;
+  readonly egress: Egress;
+  /** Bounds on each reply or event. */
+  readonly limits: WireLimits;
+  /** How this peer fills 0.3's protobuf bytes field. Deployed SDKs disagree. */
+  readonly legacyFileBytes?: "raw" | "base64" | undefined;
+  /** Shows each wire message, without credentials, to a debugging tool. */
+  readonly onWire?: ((direction: "sent" | "received", message: string) => void) | undefined;
+}
+
+/**
+ * The client half. It sends `call.parameters` as they are, rejects only with A2AError, marks the error
+ * `unsent` when the request provably never left, and never sends a message twice.
+ */
+export interface Transport {
+  readonly invoke: Invoke;
+  close(): Promise<void>;
+}
+
+export interface BindingClient {
+  readonly name: string;
+  readonly versions: readonly ProtocolVersion[];
+  /** Connects on the first call, and again whenever the connection has been lost. */
+  open(target: Target): Transport;
+}

@@ -1,0 +1,45 @@
+import ipaddr from "ipaddr.js";
+import { A2AError } from "../protocol/errors.ts";
+
+export type AddressRange = [ipaddr.IPv4 | ipaddr.IPv6, number];
+
+const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
+/** Azure's platform services, metadata among them, answer at this address in public space. */
+const AZURE_PLATFORM = "168.63.129.16";
+
+/** The host of a URL as a resolver or a socket takes it. */
+export function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|\]$/g, "").replace(/\.$/, "");
+}
+
+export function isPublicAddress(address: string): boolean {
+  const parsed = ipaddr.process(address);
+  if (parsed.range() !== "unicast") return false;
+  return parsed.kind() === "ipv4" ? parsed.toString() !== AZURE_PLATFORM : parsed.match(GLOBAL_UNICAST);
+}
+
+export function isLoopback(host: string): boolean {
+  if (host === "localhost" || host.endsWith(".localhost")) return true;
+  return ipaddr.isValid(host) && ipaddr.process(host).range() === "loopback";
+}
+
+/** Names that are never public, whatever they resolve to. */
+export function isInternalName(host: string): boolean {
+  return /(^|\.)(localhost|local|internal|home\.arpa)$/.test(host);
+}
+
+export function parseRange(range: string): AddressRange {
+  if (ipaddr.isValidCIDR(range)) return ipaddr.parseCIDR(range);
+  if (!ipaddr.isValid(range)) {
+    throw new A2AError("INVALID_CONFIGURATION", `${JSON.stringify(range)} is not an address range.`, {
+      hint: "Write it like 10.0.0.0/8 or fd00::/8.",
+    });
+  }
+  const address = ipaddr.parse(range);
+  return [address, address.kind() === "ipv4" ? 32 : 128];
+}
+
+export function isInRanges(address: string, ranges: readonly AddressRange[]): boolean {
+  const parsed = ipaddr.process(address);
+  return ranges.some((range) => parsed.kind() === range[0].kind() && parsed.match(range));
+}

@@ -1,0 +1,63 @@
+// What the rest of Parley sees of the Part pipeline.
+import type { Owner } from "../protocol/caller.ts";
+import type { Message, Part, StreamResponse, Task } from "../protocol/model.ts";
+import type { MaybePromise } from "../protocol/values.ts";
+
+export type Stage = "structure" | "budget" | "acquire" | "detect" | "scan" | "rules" | "store";
+
+/** What the pipeline found about one Part. It holds no content. */
+export interface Verdict {
+  /** Such as `message.parts[2]`. */
+  readonly path: string;
+  readonly accepted: boolean;
+  /** Of the content as received, in hex. */
+  readonly sha256?: string;
+  /** For a refused Part, the stage that refused it and the rule it broke. */
+  readonly stage?: Stage;
+  readonly rule?: string;
+}
+
+/** The circumstances of one Message and of all that an agent produces in answer to it. */
+export interface Inspection {
+  readonly owner: Owner;
+  /** May be created on first use, so read it only in order to wait. */
+  readonly signal?: AbortSignal | undefined;
+  readonly acceptedOutputModes?: readonly string[] | undefined;
+  /** The pipeline adds its verdicts here, a refusal included. */
+  readonly verdicts?: Verdict[] | undefined;
+}
+
+export interface InspectedMessage {
+  /** The message to keep in the history: cleaned, and with the caller's own URLs. */
+  readonly received: Message;
+  /** The same with each fetched URL replaced by the checked copy, and with any conversions added. */
+  readonly forAgent: Message;
+}
+
+/** Judges an agent's events in order, each chunked artifact as the whole that it forms. */
+export interface OutputInspector {
+  /**
+   * The events that may now be delivered: usually just this one, none while chunks are held back, and
+   * several when they are released. A settled status first concludes every open artifact.
+   * Fails with INVALID_AGENT_RESPONSE, naming the Part and the rule.
+   */
+  inspect(event: StreamResponse): MaybePromise<readonly StreamResponse[]>;
+}
+
+/** The checked bytes of a Part. */
+export interface Content {
+  readonly size: number;
+  readonly sha256: string;
+  readonly mediaType: string;
+  stream(): AsyncIterable<Uint8Array>;
+  bytes(): Promise<Uint8Array>;
+}
+
+/** Takes objects that a codec has produced, and never changes them. Refusals are A2AErrors with a rule. */
+export interface Pipeline {
+  inspectMessage(message: Message, inspection: Inspection): MaybePromise<InspectedMessage>;
+  /** `task` holds what earlier turns produced, which this one may append to. */
+  inspectOutput(inspection: Inspection, task?: Task): OutputInspector;
+  /** A URL that has not been fetched yet is fetched now, through the address guard and every stage. */
+  open(part: Part, inspection: Inspection): Promise<Content>;
+}

@@ -1,0 +1,67 @@
+import { asBuffer, type JsonObject } from "../values.ts";
+import { emptyValue, type Fields, isUnset } from "./presence.ts";
+import type { Field, Schema } from "./schema.ts";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that JSON escapes
+const NEEDS_ESCAPING = /["\\\x00-\x1f\ud800-\udfff]/;
+
+/**
+ * Writes ProtoJSON: schema fields only, in schema order, on one line. The text is built by hand because
+ * JSON.stringify would spend milliseconds per MiB looking for characters to escape in base64.
+ */
+export function toJsonText<T>(schema: Schema<T>, value: T): string {
+  const message = value as Fields;
+  let text = "{";
+  let separator = "";
+  for (const field of schema.fields) {
+    let member = message[field.name];
+    if (field.presence === "filled") member ??= emptyValue(field);
+    else if (member === undefined || isUnset(field, member)) continue;
+    text += separator + field.jsonLabel + writeField(field, member);
+    separator = ",";
+  }
+  return `${text}}`;
+}
+
+/** The same as an object, for code that goes on to reshape it. */
+export function toJson<T>(schema: Schema<T>, value: T): JsonObject {
+  return JSON.parse(toJsonText(schema, value));
+}
+
+function writeField(field: Field, value: unknown): string {
+  if (field.shape === "single") return writeElement(field, value);
+  let text = "";
+  let separator = "";
+  if (field.shape === "list") {
+    for (const element of value as unknown[]) {
+      text += separator + writeElement(field, element);
+      separator = ",";
+    }
+    return `[${text}]`;
+  }
+  for (const [key, element] of Object.entries(value as Fields)) {
+    text += `${separator}${quote(key)}:${writeElement(field, element)}`;
+    separator = ",";
+  }
+  return `{${text}}`;
+}
+
+function writeElement(field: Field, value: unknown): string {
+  switch (field.kind) {
+    case "string":
+      return quote(value as string);
+    case "message":
+      return toJsonText(field.type as Schema, value);
+    case "enum":
+    case "timestamp":
+      return `"${value}"`;
+    case "bytes":
+      return `"${asBuffer(value as Uint8Array).toString("base64")}"`;
+    default:
+      return JSON.stringify(value);
+  }
+}
+
+export function quote(text: string): string {
+  return NEEDS_ESCAPING.test(text) ? JSON.stringify(text) : `"${text}"`;
+}

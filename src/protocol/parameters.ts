@@ -1,0 +1,28 @@
+import type { ServiceParameters } from "./operations.ts";
+
+export const VERSION_PARAMETER = "a2a-version";
+export const EXTENSIONS_PARAMETER = "a2a-extensions";
+/** The 0.3 name of the same parameter. */
+export const LEGACY_EXTENSIONS_PARAMETER = "x-a2a-extensions";
+/** Asks a subscription for the events after this number, in place of a snapshot. */
+export const RESUME_PARAMETER = "last-event-id";
+
+/** Declared by agents that join a repeated send to its first task, which makes resending safe. */
+export const DEDUPLICATION_EXTENSION = "urn:parley:extension:deduplication:v1";
+/** Declared by agents whose event numbers can be given back in {@link RESUME_PARAMETER}. */
+export const RESUMPTION_EXTENSION = "urn:parley:extension:resumption:v1";
+
+export type ProtocolVersion = "1.0" | "0.3";
+
+/** Drops the patch number, which never affects compatibility (specification 3.6). */
+export function majorMinor(version: string): string | undefined {
+  return /^\d+\.\d+(?=$|[.+-])/.exec(version.trim())?.[0];
+}
+
+export function extensionsIn(parameters: ServiceParameters): string[] {
+  const current = parameters[EXTENSIONS_PARAMETER];
+  const legacy = parameters[LEGACY_EXTENSIONS_PARAMETER];
+  if (!current && !legacy) return [];
+  const uris = `${current ?? ""},${legacy ?? ""}`.split(",").map((uri) => uri.trim());
+  return [...new Set(uris)].filter((uri) => uri !== "");
+}

@@ -1,0 +1,74 @@
+// The seam between the task runtime and whatever does the work: a function in this process, or a remote agent.
+import type { Content, Verdict } from "../parts/inspection.ts";
+import type { Caller } from "../protocol/caller.ts";
+import type { CancelTaskRequest, Part, SendMessageRequest, StreamResponse, Task } from "../protocol/model.ts";
+import type { Call } from "../protocol/operations.ts";
+import type { ProtocolVersion } from "../protocol/parameters.ts";
+import type { MaybePromise } from "../protocol/values.ts";
+
+/** A call that has passed admission. */
+export interface AdmittedCall extends Call {
+  readonly caller: Caller;
+  readonly binding: string;
+  readonly version: ProtocolVersion;
+  /** Asked for by the caller and offered by the card. */
+  readonly extensions: readonly string[];
+  /** The Part pipeline's verdicts on the call's message, once it has run. */
+  readonly verdicts: Verdict[];
+  readonly traceId?: string | undefined;
+}
+
+/** What an executor keeps with a task. It is stored with the next event, and is never shown to callers. */
+export interface Terms {
+  /** For the audit trail: how the agent is reached, in a few words. */
+  readonly summary?: string | undefined;
+  /** The extensions that the agent really applied. */
+  readonly extensions?: readonly string[] | undefined;
+  /** Anything that survives JSON. */
+  readonly detail?: unknown;
+}
+
+/** One message and the work that it sets off, until the task ends or waits for its caller. */
+export interface Turn {
+  /** The message has passed the Part pipeline. Push config and history length are the runtime's, and are left out. */
+  readonly request: SendMessageRequest;
+  /** The task so far, this message included. Undefined when the message opens a new one. */
+  readonly task: Task | undefined;
+  /** Its signal is the caller's, and must not stop the work. After a restart it has no parameters. */
+  readonly call: AdmittedCall;
+  /** Whether the caller wants to hear before the turn is over. */
+  readonly isAwaitedEarly: boolean;
+  /** Aborts when the task is canceled or taken over, or the server stops. Created on first use. */
+  readonly signal: AbortSignal;
+  /** The same fact as `signal.aborted`, without creating the signal. */
+  readonly isOver: boolean;
+  terms: Terms | undefined;
+  /**
+   * Hands over an event that a codec has produced. A new task starts with a `task` event, unless the whole
+   * answer is one `message`. A later `task` event is taken as a snapshot, and only its news is kept.
+   * When this returns a promise, await it before the next event. Events after `isOver` are dropped.
+   */
+  emit(event: StreamResponse): MaybePromise<void>;
+  open(part: Part): Promise<Content>;
+}
+
+/** A stored task, as its agent knows it. */
+export interface HeldTask {
+  readonly task: Task;
+  readonly terms: Terms | undefined;
+}
+
+export interface Executor {
+  /**
+   * Runs a turn, and resolves once it has emitted a Message, a terminal state or an interrupted one.
+   * A failure before the first event goes to the caller and changes nothing; reason OUTCOME_UNKNOWN also
+   * keeps a repeat from running. A later failure fails the task.
+   */
+  run(turn: Turn): Promise<void>;
+  /** Carries on with a turn whose process died. Without it, or if it rejects, the task fails. */
+  resume?(turn: Turn): Promise<void>;
+  /** Cancels work that runs elsewhere, and gives the task as it then stands. */
+  cancel?(held: HeldTask, request: CancelTaskRequest, call: AdmittedCall): Promise<Task>;
+  /** Gives the present state of a task that no turn is following, if it can have changed elsewhere. */
+  refresh?(held: HeldTask, call: AdmittedCall): Promise<Task | undefined>;
+}

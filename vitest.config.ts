@@ -1,0 +1,21 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const shared = { testTimeout: 30_000, hookTimeout: 60_000, setupFiles: ["test/support/setup.ts"] };
+
+export default defineConfig({
+  resolve: { alias: { "parley-a2a": fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/system/**"] },
+      },
+      {
+        // These suites need other programs: Python, Go, PostgreSQL, clamd, mosquitto, nginx, Chromium.
+        extends: true,
+        test: { ...shared, name: "system", include: ["test/system/**/*.test.ts"], testTimeout: 120_000 },
+      },
+    ],
+  },
+});
