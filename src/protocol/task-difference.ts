@@ -1,41 +1,97 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Artifact, Message, StreamResponse, Task } from "./model.ts";
+import {
+  type Artifact,
+  isSettled,
+  type Message,
+  type Part,
+  type StreamResponse,
+  type Task,
+} from "./model.ts";
+import type { JsonObject } from "./values.ts";
 
 /**
  * The events that take a reader who has seen `known` to `latest`, with no Part lost or doubled. New history
  * comes as `message` events, which belong in a task's log but not on a stream.
+ *
+ * An agent's stored task need not mirror its stream: it may join text chunks into one Part, and until the
+ * task settles it may be some chunks behind. Neither is news.
  */
 export function eventsBetween(known: Task, latest: Task): StreamResponse[] {
   const ids = { taskId: known.id, contextId: known.contextId ?? "" };
   const events: StreamResponse[] = unseenHistory(known, latest).map((message) => ({ message }));
+  const { status, metadata } = latest;
 
-  const knownArtifacts = new Map(known.artifacts?.map((artifact) => [artifact.artifactId, artifact]));
+  const knownArtifacts = artifactsById(known);
   for (const artifact of latest.artifacts ?? []) {
     const before = knownArtifacts.get(artifact.artifactId);
-    if (isDeepStrictEqual(before, artifact)) continue;
-    if (before && isContinuation(before, artifact)) {
-      const added = { ...artifact, parts: artifact.parts.slice(before.parts.length) };
-      events.push({ artifactUpdate: { ...ids, artifact: added, append: true } });
-    } else {
+    const added = before ? partsAfter(before.parts, artifact.parts) : "different";
+    if (added === "behind" && !isSettled(status.state)) continue;
+    if (typeof added !== "string" && added.length > 0) {
+      events.push({ artifactUpdate: { ...ids, artifact: { ...artifact, parts: added }, append: true } });
+    } else if (typeof added === "string" || hasNewLabels(before, artifact)) {
       events.push({ artifactUpdate: { ...ids, artifact } });
     }
   }
 
-  const { status, metadata } = latest;
-  const hasNewMetadata = Object.entries(metadata ?? {}).some(
-    ([key, value]) => !isDeepStrictEqual(known.metadata?.[key], value),
-  );
-  if (hasNewMetadata) events.push({ statusUpdate: { ...ids, status, metadata } });
+  if (hasNewMembers(known.metadata, metadata)) events.push({ statusUpdate: { ...ids, status, metadata } });
   else if (hasNewStatus(known, latest)) events.push({ statusUpdate: { ...ids, status } });
   return events;
 }
 
-function hasNewStatus({ status: before }: Task, { status: after }: Task): boolean {
-  return before.state !== after.state || !isDeepStrictEqual(before.message, after.message);
+/** Whether `latest` lacks chunks that a reader of `known` already has. */
+export function lagsBehind(known: Task, latest: Task): boolean {
+  const stored = artifactsById(latest);
+  return (known.artifacts ?? []).some(
+    ({ artifactId, parts }) => partsAfter(parts, stored.get(artifactId)?.parts ?? []) === "behind",
+  );
 }
 
-function isContinuation(before: Artifact, after: Artifact): boolean {
-  return before.parts.every((part, index) => isDeepStrictEqual(part, after.parts[index]));
+function artifactsById(task: Task): Map<string, Artifact> {
+  return new Map(task.artifacts?.map((artifact) => [artifact.artifactId, artifact]));
+}
+
+/** What `latest` holds beyond `known`, wherever either of them divides its text into Parts. */
+function partsAfter(known: readonly Part[], latest: readonly Part[]): Part[] | "behind" | "different" {
+  let index = 0;
+  /** How much of the text of `latest[index]` is accounted for. */
+  let offset = 0;
+  for (const part of known) {
+    if (offset === 0 && isDeepStrictEqual(part, latest[index])) {
+      index++;
+      continue;
+    }
+    if (part.text === undefined) return index === latest.length ? "behind" : "different";
+    // The same text with the same bounds, so it is the Part's other members that changed.
+    if (offset === 0 && part.text === latest[index]?.text) return "different";
+    for (let rest = part.text; rest !== ""; ) {
+      if (index === latest.length) return "behind";
+      const text = latest[index]?.text;
+      const shared = text?.slice(offset, offset + rest.length);
+      if (shared === undefined || !rest.startsWith(shared)) return "different";
+      rest = rest.slice(shared.length);
+      offset += shared.length;
+      if (offset === text?.length) [index, offset] = [index + 1, 0];
+    }
+  }
+  const added = latest.slice(index);
+  if (offset > 0 && added[0]?.text) added[0] = { ...added[0], text: added[0].text.slice(offset) };
+  return added;
+}
+
+function hasNewLabels(before: Artifact | undefined, { parts: _, metadata, ...labels }: Artifact): boolean {
+  return hasNewMembers(before, labels) || hasNewMembers(before?.metadata, metadata);
+}
+
+function hasNewMembers<T extends object = JsonObject>(
+  before: T | undefined,
+  after: Partial<T> = {},
+): boolean {
+  return Object.entries(after).some(([key, value]) => !isDeepStrictEqual(before?.[key as keyof T], value));
+}
+
+function hasNewStatus({ status: before }: Task, { status: after }: Task): boolean {
+  if (before.state === "TASK_STATE_WORKING" && after.state === "TASK_STATE_SUBMITTED") return false;
+  return before.state !== after.state || !isDeepStrictEqual(before.message, after.message);
 }
 
 /** Ids can repeat within a task, so each known message accounts for one occurrence of its id. */
