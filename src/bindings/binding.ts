@@ -13,7 +13,10 @@ import type { ProtocolVersion } from "../protocol/parameters.ts";
 import type { MaybePromise } from "../protocol/values.ts";
 import type { HttpExchange } from "./http/exchange.ts";
 
-/** A call as it comes off a wire. */
+/** What a peer puts in the bytes field of 0.3's protobuf schema: the file, or its base64 text. */
+export type LegacyFileBytes = "raw" | "base64";
+
+/** A call as it comes off a wire. Some members are getters, so it cannot be copied by spreading. */
 export interface InboundCall extends Call {
   /** The binding's name in Agent Cards. */
   readonly binding: string;
@@ -31,6 +34,8 @@ export interface Endpoint {
   readonly limits: WireLimits;
   /** How long a stream may stay silent before the binding sends a sign of life. */
   readonly keepAliveMs: number;
+  /** How 0.3 callers fill the bytes field. Unset, each is taken to do as the SDK of its language does. */
+  readonly legacyFileBytes?: LegacyFileBytes | undefined;
   /** Comes first, so that a stranger cannot make the server read a body. */
   identify(call: InboundCall): MaybePromise<Identity>;
   /** Runs every check and then the operation. `decode` is called, at most once, among those checks. */
@@ -82,15 +87,16 @@ export interface Target {
   readonly egress: Egress;
   /** Bounds on each reply or event. */
   readonly limits: WireLimits;
-  /** How this peer fills 0.3's protobuf bytes field. Deployed SDKs disagree. */
-  readonly legacyFileBytes?: "raw" | "base64" | undefined;
+  /** How this peer fills 0.3's protobuf bytes field. Deployed SDKs disagree; the schema says "raw". */
+  readonly legacyFileBytes?: LegacyFileBytes | undefined;
   /** Shows each wire message, without credentials, to a debugging tool. */
   readonly onWire?: ((direction: "sent" | "received", message: string) => void) | undefined;
 }
 
 /**
- * The client half. It sends `call.parameters` as they are, rejects only with A2AError, marks the error
- * `unsent` when the request provably never left, and never sends a message twice.
+ * The client half. It sends `call.parameters` as they are, adding the target's version if they name none.
+ * It never sends a message twice, and rejects only with an A2AError of one of three kinds: marked `unsent`
+ * when the request provably never left, the peer's own by `isAnswer`, or else of unknown outcome.
  */
 export interface Transport {
   readonly invoke: Invoke;

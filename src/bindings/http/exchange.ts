@@ -20,8 +20,11 @@ export interface HttpExchange {
   readonly signal: AbortSignal;
   /** Sent with whichever response follows; CORS uses it. */
   commonHeaders: ResponseHeaders | undefined;
+  /** Aborts the signal, as if the caller had left. */
+  abort(): void;
   /** The bytes as sent. Rejects with REQUEST_TOO_LARGE as soon as they are known to pass the limit. */
-  body(limit: number): Promise<Buffer>;
+  body(limit: number, framing?: BodyFraming): Promise<Buffer>;
+  /** Does nothing once a response has begun or the caller has left. */
   respond(
     status: number,
     headers: ResponseHeaders,
@@ -32,9 +35,17 @@ export interface HttpExchange {
   stream(status: number, headers: ResponseHeaders): ResponseStream;
 }
 
+/** A prefix that announces the size of what follows it, and does not count towards the limit. */
+export interface BodyFraming {
+  readonly prefixBytes: number;
+  announcedSize(prefix: Buffer): number;
+}
+
 export interface ResponseStream {
   /** Returns a promise when the reader is behind. It resolves once there is room or the reader has left. */
   write(chunk: string | Uint8Array): Promise<void> | undefined;
+  /** Shows life without adding to the body, where the protocol has a way to. */
+  ping?(): void;
   end(trailers?: ResponseHeaders): void;
   /** Cuts the response short, so that the reader cannot take it for complete. */
   destroy(): void;
