@@ -2,6 +2,8 @@ import type { Verdict } from "../parts/inspection.ts";
 import type { Owner } from "../protocol/caller.ts";
 import type { TaskPushNotificationConfig, TaskState } from "../protocol/model.ts";
 import type { ProtocolVersion } from "../protocol/parameters.ts";
+import type { Outbox } from "./outbox.ts";
+import type { AuditEntry, AuditQuery, OwnedTask, Page, TaskSearch } from "./search.ts";
 
 /** The small record that stands beside a task's log. */
 export interface TaskHead {
@@ -94,7 +96,11 @@ export interface TaskQuery {
  * with UNAVAILABLE, and works again once the cause is gone.
  */
 export interface TaskStore {
-  /** Resolves once durable: to true, or to false when the condition of the task write does not hold. */
+  /**
+   * Resolves once durable: to true, or to false when the condition of the task write does not hold.
+   * After UNAVAILABLE the same change may be sent again, and is stored only once. A task or claim whose
+   * failed change is not sent again within a lease counts as abandoned.
+   */
   commit(owner: Owner, change: Change): Promise<boolean>;
   readHead(owner: Owner, taskId: string): Promise<TaskHead | undefined>;
   /** The events after number `after`. It stops once past `maxBytes`, but always gives one if there is one. */
@@ -110,5 +116,32 @@ export interface TaskStore {
    */
   onRemoteWrite(listener: (owner?: Owner, taskId?: string) => void): () => void;
   /** Takes hold of running tasks whose process is gone. Each is given to only one taker. */
-  adoptAbandoned(limit: number): Promise<{ owner: Owner; head: TaskHead }[]>;
+  adoptAbandoned(limit: number): Promise<OwnedTask[]>;
+}
+
+/** All that is kept for one agent. Its searches cross owners, so they are for operators and never for callers. */
+export interface Store extends TaskStore {
+  readonly outbox: Outbox;
+  /** Newest first. */
+  searchAudit(query: AuditQuery): Promise<Page<AuditEntry>>;
+  /** Most recently created first. `readEvents` gives the log of each. */
+  searchTasks(query: TaskSearch): Promise<Page<OwnedTask>>;
+  readValue(name: string): Promise<string | undefined>;
+  /** Undefined deletes the value. */
+  writeValue(name: string, value: string | undefined): Promise<void>;
+  /** Stores the value unless the name has one, and gives whichever it then has. Replicas agree on it. */
+  ensureValue(name: string, value: string): Promise<string>;
+  /** Deletes a task in any state, with its events, webhooks and audit records. False if there is none. */
+  deleteTask(owner: Owner, taskId: string): Promise<boolean>;
+  /** Deletes everything of an owner, and gives the number of tasks. */
+  deleteOwner(owner: Owner): Promise<number>;
+  /**
+   * Deletes what was last written before this time, but for tasks that are running or have deliveries
+   * left. Gives the number of tasks.
+   */
+  sweep(before: number): Promise<number>;
+  /** Rejects with UNAVAILABLE unless the store can take a write now. */
+  checkHealth(): Promise<void>;
+  /** Finishes the writes under way. Whatever this process still holds is then abandoned. */
+  close(): Promise<void>;
 }
