@@ -1,6 +1,32 @@
 // The public library.
+
+export { discover } from "./negotiation/card/discover.ts";
+export type { Finding } from "./negotiation/card/findings.ts";
+export { lintCard } from "./negotiation/card/lint.ts";
+export { readCard } from "./negotiation/card/read.ts";
+export { publicKeySet, type SigningKey, signCard, verifyCard } from "./negotiation/card/signature.ts";
+export type { Contract, Needs } from "./negotiation/contract.ts";
+export type { Credentials } from "./negotiation/credentials/settings.ts";
+export type { Baseline, BaselineStore, Downgrade } from "./negotiation/downgrade.ts";
+export type { NegotiationEvent } from "./negotiation/events.ts";
+export type { Policy } from "./negotiation/policy.ts";
 export type { Caller, Identity } from "./protocol/caller.ts";
 export { A2AError, type Reason } from "./protocol/errors.ts";
 export type { Logger } from "./protocol/logger.ts";
 export * from "./protocol/model.ts";
 export type { JsonObject, JsonValue } from "./protocol/values.ts";
+export {
+  type Agent,
+  type AgentContext,
+  type AgentOutput,
+  type ArtifactOptions,
+  artifact,
+  authRequired,
+  completed,
+  failed,
+  inputRequired,
+  type Parts,
+  rejected,
+  reply,
+  working,
+} from "./tasks/agent.ts";

@@ -60,8 +60,14 @@ export class Egress {
   }
 
   /** A separate way out with some options changed. It has its own connections, and its own `close`. */
-  derive({ allow, ...changes }: EgressOptions): Egress {
-    return new Egress({ ...this.options, ...changes, allow: { ...this.options.allow, ...allow } });
+  derive({ allow, tls, ...changes }: EgressOptions): Egress {
+    const { options } = this;
+    return new Egress({
+      ...options,
+      ...changes,
+      allow: { ...options.allow, ...allow },
+      tls: { ...options.tls, ...tls },
+    });
   }
 
   /** A connected socket, with TLS if the scheme says so. */

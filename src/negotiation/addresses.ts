@@ -1,0 +1,67 @@
+// Turns the addresses in a card into URLs that can be dialled from here.
+import { isEncrypted, portOf } from "../egress/guard.ts";
+import type { AgentInterface } from "../protocol/model.ts";
+import { isLocal, isWildcard } from "./trust.ts";
+
+const REAL_HOST = /^([\w.-]+|\[[\da-f:.]+\])$/i;
+
+/** Not a URL: gRPC's own `host:port`, bare or behind one of the prefixes that its libraries take. */
+const GRPC_TARGET = /^(?:(grpcs?):\/\/|dns:\/\/\/)?([^/]+)\/?$/i;
+
+/** Gives `undefined` for a placeholder, a template or an address with a password in it. */
+export function parseAddress(
+  { url, protocolBinding }: Pick<AgentInterface, "url" | "protocolBinding">,
+  served?: URL,
+): URL | undefined {
+  const target = protocolBinding === "GRPC" ? GRPC_TARGET.exec(url) : null;
+  const base = url.startsWith("/") ? served?.href : undefined;
+  const parsed = target ? parseGrpcTarget(target, served) : URL.parse(url, base);
+  return parsed && REAL_HOST.test(parsed.hostname) && !parsed.username && !parsed.password
+    ? parsed
+    : undefined;
+}
+
+/** A bare target does not say whether it uses TLS. It is taken to, unless it sits beside a plain card. */
+function parseGrpcTarget([, scheme, authority]: RegExpExecArray, served: URL | undefined): URL | null {
+  const secure = URL.parse(`https://${authority}`);
+  if (secure === null) return null;
+  const isBesidePlainCard = served
+    ? !isEncrypted(served) && (isLocal(secure) || secure.hostname === served.hostname)
+    : isLocal(secure);
+  const isPlain = scheme?.toLowerCase() !== "grpcs" && isBesidePlainCard && portOf(secure) !== 443;
+  return isPlain ? URL.parse(`http://${authority}`) : secure;
+}
+
+/** Reads a card's `localhost` or `0.0.0.0` as the host that served the card. */
+export class Locator {
+  private readonly served: URL | undefined;
+  /** The port that the agent believes it serves its card on. A proxy or a port mapping may have moved it. */
+  private readonly ownPort: number | undefined;
+
+  constructor(interfaces: readonly AgentInterface[], servedFrom: string | undefined) {
+    const served = servedFrom === undefined ? undefined : new URL(servedFrom);
+    const ports = interfaces.flatMap((entry) => {
+      const url = entry.protocolBinding === "GRPC" ? undefined : parseAddress(entry, served);
+      return url && isLocal(url) && url.protocol.startsWith("http") ? portOf(url) : [];
+    });
+    this.served = served;
+    // The lowest, and not the first, so that the order of a card decides nothing.
+    this.ownPort =
+      served && (ports.length === 0 || ports.includes(portOf(served)) ? portOf(served) : Math.min(...ports));
+  }
+
+  locate(entry: Pick<AgentInterface, "url" | "protocolBinding">): URL | undefined {
+    const { served } = this;
+    const url = parseAddress(entry, served);
+    if (url === undefined || !isLocal(url)) return url;
+    if (served === undefined)
+      return isWildcard(url) ? new URL(url.href.replace(url.hostname, "localhost")) : url;
+    // On one machine, a card may well be served by another program than the agent it describes.
+    if (isLocal(served) && !isWildcard(url) && portOf(url) !== portOf(served)) return url;
+
+    const isMoved = portOf(url) === this.ownPort && (isEncrypted(served) || !isEncrypted(url));
+    const port = portOf(isMoved ? served : url);
+    const scheme = isMoved && isEncrypted(served) ? url.protocol.replace(/s?:$/, "s:") : url.protocol;
+    return URL.parse(`${scheme}//${served.hostname}:${port}${url.pathname}${url.search}`) ?? undefined;
+  }
+}

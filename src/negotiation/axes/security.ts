@@ -1,0 +1,199 @@
+// Chooses the strongest of a card's security requirements that can be met at one interface.
+import { isEncrypted } from "../../egress/guard.ts";
+import { MOST_SCHEMES } from "../card/security.ts";
+import type { ChosenScheme, HeldCredentials, MatrixRow, Security } from "../contract.ts";
+import { listed, type Obstacle, printable } from "../refusal.ts";
+import { describeSchemes, isInQuery, strengthOf, type WantedScheme, wantedBy } from "../schemes.ts";
+import type { Situation, Weighed } from "../situation.ts";
+import { allowanceFor, isAtAnyOrigin, isPublic } from "../trust.ts";
+
+export interface Destination {
+  readonly url: URL;
+  readonly binding: string;
+}
+
+interface Option {
+  readonly wanted: readonly WantedScheme[];
+  /** False for a credential that is sent though the card does not mention it. */
+  readonly offered: boolean;
+}
+
+/** Many agents check an Authorization header that their card is silent about. */
+const UNDECLARED: readonly Option[] = (["oauth2", "bearer", "basic"] as const).map((kind) => ({
+  wanted: [{ name: kind, kind, parameter: "authorization" }],
+  offered: false,
+}));
+
+const SETTING_FOR: Record<string, string> = {
+  apiKey: "credentials.apiKey",
+  basic: "credentials.basic",
+  bearer: "credentials.bearer",
+  oauth2: "credentials.oauth2 or credentials.bearer",
+  openIdConnect: "credentials.oauth2 or credentials.bearer",
+  mutualTls: "credentials.tls",
+};
+
+export function chooseSecurity(situation: Situation, destination: Destination): Weighed<Security> {
+  const { policy, trust } = situation;
+  const held = situation.abilities.credentials;
+  const holdsAny =
+    held !== undefined && Object.entries(held).some(([name, has]) => has && name !== "origins");
+  const sendsCredentials =
+    holdsAny && trust.mayReceiveCredentials(destination.url, held.origins, destination.binding);
+  const { required, options } = optionsOf(situation, holdsAny);
+
+  const weighed = options.map(({ wanted, offered }) => {
+    const kinds = wanted.length === 0 ? (["none"] as const) : wanted.map(({ kind }) => kind);
+    const allowed = kinds.every((kind) => policy.authSchemes?.includes(kind) ?? true);
+    const met = wanted.map((scheme) => meet(scheme, situation, destination));
+    const unmet = met.find((result) => "code" in result);
+    const withheld =
+      holdsAny && !sendsCredentials && wanted.length > 0 ? notGivenFor(destination.url) : undefined;
+    const lack = unmet ?? withheld;
+    const obstacle = allowed ? lack : forbidden(wanted);
+    return {
+      wanted,
+      offered,
+      allowed,
+      supported: lack === undefined,
+      obstacle,
+      schemes: met as ChosenScheme[],
+    };
+  });
+  const usable = weighed.filter(({ obstacle }) => obstacle === undefined);
+  const [best] = usable.toSorted((one, other) => strengthOf(other.wanted) - strengthOf(one.wanted));
+  const shown = weighed.filter(({ offered, supported }) => offered || supported);
+  const rows = shown.map((option): MatrixRow => {
+    const { wanted, offered, supported, allowed, obstacle } = option;
+    const chosen = option === best;
+    const merit = chosen ? "The strongest that can be met." : "No stronger than the one chosen.";
+    const subject = printable(describeSchemes(wanted));
+    return {
+      axis: "security",
+      subject,
+      offered,
+      supported,
+      allowed,
+      chosen,
+      reason: obstacle?.message ?? merit,
+    };
+  });
+
+  const carriers = usable.flatMap(({ wanted }) => wanted.flatMap(({ parameter }) => parameter ?? []));
+  const forwarded = held?.forwarded ? [...new Set(carriers)] : [];
+  const nearest = shown.find(({ allowed }) => allowed) ?? shown[0];
+  return {
+    choice: { required, sendsCredentials, schemes: best?.schemes ?? [], forwarded },
+    rows,
+    obstacle: best ? undefined : nearest?.obstacle,
+  };
+}
+
+/** A skill's own requirements replace the card's, as an operation's do in OpenAPI. */
+function optionsOf(
+  { card, skill, abilities }: Situation,
+  holdsAny: boolean,
+): { required: boolean; options: Option[] } {
+  const requirements = skill?.securityRequirements ?? card.securityRequirements ?? [];
+  const options = requirements.map((requirement) => ({ wanted: wantedBy(requirement, card), offered: true }));
+  const required = options.length > 0 && options.every(({ wanted }) => wanted.length > 0);
+  if (required) return { required, options };
+  if (options.length === 0) {
+    const optional = holdsAny ? Object.keys(card.securitySchemes ?? {}).slice(0, MOST_SCHEMES) : [];
+    for (const name of optional)
+      options.push({ wanted: wantedBy({ schemes: { [name]: {} } }, card), offered: true });
+    options.push({ wanted: [], offered: true });
+  }
+  return {
+    required,
+    options: holdsAny && !abilities.credentials?.forwarded ? [...options, ...UNDECLARED] : options,
+  };
+}
+
+function meet(
+  wanted: WantedScheme,
+  situation: Situation,
+  { url, binding }: Destination,
+): ChosenScheme | Obstacle {
+  const { issuer: _, ...scheme } = wanted;
+  const held = situation.abilities.credentials;
+  if (isInQuery(scheme) && binding !== "JSONRPC" && binding !== "HTTP+JSON") {
+    return unusable(`${printable(binding)} cannot carry a key in the query.`);
+  }
+  if (scheme.kind === "mutualTls" && !isEncrypted(url))
+    return unusable("Mutual TLS needs an address with TLS.");
+  if (held === undefined) return scheme;
+
+  const issuer =
+    held.oauth2 && /^(oauth2|openIdConnect)$/.test(scheme.kind)
+      ? issuerFor(wanted, held, situation)
+      : undefined;
+  if (issuer && "url" in issuer) return { ...scheme, using: "oauth2", issuer };
+  const using = credentialFor(scheme, held);
+  if (using) return { ...scheme, using };
+  if (held.forwarded && scheme.parameter !== undefined) return scheme;
+  return (
+    issuer ?? {
+      code: "credentials.missing",
+      message: `There are no credentials for ${printable(describeSchemes([scheme]))}.`,
+      hint: `Set ${SETTING_FOR[scheme.kind] ?? "credentials.headers"}.`,
+    }
+  );
+}
+
+function credentialFor(
+  { name, kind, parameter }: ChosenScheme,
+  held: HeldCredentials,
+): ChosenScheme["using"] {
+  const { apiKey, headers = [] } = held;
+  if (kind === "mutualTls") return held.tls ? "tls" : undefined;
+  if (kind === "apiKey" && (apiKey === true || apiKey?.includes(name))) return "apiKey";
+  if (kind === "basic" && held.basic) return "basic";
+  if (kind !== "apiKey" && kind !== "basic" && held.bearer) return "bearer";
+  const hasHeader = kind === "other" ? headers.length > 0 : headers.includes(parameter ?? "");
+  return hasHeader ? "headers" : undefined;
+}
+
+/** Whoever names the token endpoint is sent the client secret, so a card cannot name just any. */
+function issuerFor(
+  { issuer }: WantedScheme,
+  held: HeldCredentials,
+  { locator, trust }: Situation,
+): ChosenScheme["issuer"] | Obstacle {
+  const pinned = held.oauth2?.tokenUrl;
+  if (pinned !== undefined) return { url: pinned, discovery: false, allow: allowanceFor(new URL(pinned)) };
+  const url = issuer && locator.locate({ url: issuer.url, protocolBinding: "" });
+  if (!issuer || !url?.protocol.startsWith("http")) {
+    return {
+      code: "credentials.missing",
+      message: "The card names no token endpoint for client credentials.",
+      hint: "Set credentials.oauth2.tokenUrl.",
+    };
+  }
+  const isTrusted = trust.covers(url) || isAtAnyOrigin(url, held.origins);
+  const isReachable = isTrusted || (isEncrypted(url) && isPublic(url));
+  if (!isReachable || !trust.mayReceiveCredentials(url, held.origins)) return notGivenFor(url);
+  return { url: url.href, discovery: issuer.discovery, allow: isTrusted ? allowanceFor(url) : {} };
+}
+
+export function notGivenFor(url: URL): Obstacle {
+  const origin = printable(`${url.protocol}//${url.host}`);
+  return {
+    code: "credentials.origin",
+    message: `The credentials were not given for ${origin}.`,
+    hint: `If it may have them, add ${origin} to credentials.origins.`,
+  };
+}
+
+function forbidden(wanted: readonly WantedScheme[]): Obstacle {
+  const kinds = listed(wanted.map(({ kind }) => kind)) || "none";
+  return {
+    code: "security.scheme",
+    message: `Policy does not allow signing in by: ${kinds}.`,
+    hint: `Have the agent offer a scheme that policy allows, or add ${kinds} to the policy's authSchemes.`,
+  };
+}
+
+function unusable(message: string): Obstacle {
+  return { code: "security.scheme", message, hint: "Have the agent offer another interface or scheme." };
+}
