@@ -26,3 +26,10 @@ export function extensionsIn(parameters: ServiceParameters): string[] {
   const uris = `${current ?? ""},${legacy ?? ""}`.split(",").map((uri) => uri.trim());
   return [...new Set(uris)].filter((uri) => uri !== "");
 }
+
+const UUID_OR_ULID = /^(?:[0-9a-f]{8}(-?)(?:[0-9a-f]{4}\1){3}[0-9a-f]{12}|[0-7][0-9a-hjkmnp-tv-z]{25})$/i;
+
+/** Whether a messageId was generated. One typed by hand, such as "1", never marks a send as a repeat. */
+export function isUniqueId(messageId: string): boolean {
+  return UUID_OR_ULID.test(messageId);
+}

@@ -1,7 +1,14 @@
 // The seam between the task runtime and whatever does the work: a function in this process, or a remote agent.
 import type { Content, Verdict } from "../parts/inspection.ts";
 import type { Caller } from "../protocol/caller.ts";
-import type { CancelTaskRequest, Part, SendMessageRequest, StreamResponse, Task } from "../protocol/model.ts";
+import type {
+  CancelTaskRequest,
+  Message,
+  Part,
+  SendMessageRequest,
+  StreamResponse,
+  Task,
+} from "../protocol/model.ts";
 import type { Call } from "../protocol/operations.ts";
 import type { ProtocolVersion } from "../protocol/parameters.ts";
 import type { MaybePromise } from "../protocol/values.ts";
@@ -16,6 +23,8 @@ export interface AdmittedCall extends Call {
   /** The Part pipeline's verdicts on the call's message, once it has run. */
   readonly verdicts: Verdict[];
   readonly traceId?: string | undefined;
+  /** Sends join each other only within one scope, for callers that share a principal but not credentials. */
+  readonly repeatScope?: string | undefined;
 }
 
 /** What an executor keeps with a task. It is stored with the next event, and is never shown to callers. */
@@ -32,7 +41,7 @@ export interface Terms {
 export interface Turn {
   /** The message has passed the Part pipeline. Push config and history length are the runtime's, and are left out. */
   readonly request: SendMessageRequest;
-  /** The task so far, this message included. Undefined when the message opens a new one. */
+  /** The task as the agent left it, with this message added. Undefined when the message opens a new one. */
   readonly task: Task | undefined;
   /** Its signal is the caller's, and must not stop the work. After a restart it has no parameters. */
   readonly call: AdmittedCall;
@@ -50,6 +59,8 @@ export interface Turn {
    */
   emit(event: StreamResponse): MaybePromise<void>;
   open(part: Part): Promise<Content>;
+  /** For a resumed turn, whose request holds the message as stored: runs it through the Part pipeline again. */
+  reinspect(): Promise<Message>;
 }
 
 /** A stored task, as its agent knows it. */
@@ -61,11 +72,15 @@ export interface HeldTask {
 export interface Executor {
   /**
    * Runs a turn, and resolves once it has emitted a Message, a terminal state or an interrupted one.
-   * A failure before the first event goes to the caller and changes nothing; reason OUTCOME_UNKNOWN also
-   * keeps a repeat from running. A later failure fails the task.
+   * A failure before the first event goes to the caller, and a continued task goes back to waiting;
+   * reason OUTCOME_UNKNOWN, or `metadata.outcome` "unknown", also keeps a repeat from running.
+   * A later failure fails the task.
    */
   run(turn: Turn): Promise<void>;
-  /** Carries on with a turn whose process died. Without it, or if it rejects, the task fails. */
+  /**
+   * Carries on with a turn whose process died, or with a task that `refresh` found at work. Without it, or
+   * if it rejects, the task fails. If it resolves with the task still at work, the task waits for `refresh`.
+   */
   resume?(turn: Turn): Promise<void>;
   /** Cancels work that runs elsewhere, and gives the task as it then stands. */
   cancel?(held: HeldTask, request: CancelTaskRequest, call: AdmittedCall): Promise<Task>;

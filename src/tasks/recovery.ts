@@ -1,0 +1,73 @@
+// Turns that no message sets off: after a crash, and when a remote agent has moved on by itself.
+import type { Owner } from "../protocol/caller.ts";
+import { isInterrupted, isSettled, type Message, type Task } from "../protocol/model.ts";
+import { eventsBetween } from "../protocol/task-difference.ts";
+import type { TaskHead } from "../store/store.ts";
+import type { Core } from "./core.ts";
+import type { AdmittedCall, Turn } from "./executor.ts";
+import { ownedKey } from "./ids.ts";
+import { interrupted } from "./refusals.ts";
+import { RunningTurn } from "./running-turn.ts";
+import { asHeld, assemble, type StoredTask } from "./task-log.ts";
+
+/** Carries on with a task whose process died, or fails it if its agent cannot. */
+export async function adopt(core: Core, owner: Owner, head: TaskHead): Promise<void> {
+  const stored = { head, task: await assemble(core, owner, head) };
+  const call: AdmittedCall = {
+    caller: owner,
+    parameters: {},
+    replyParameters: {},
+    binding: "",
+    version: "1.0",
+    extensions: [],
+    verdicts: [],
+  };
+  const turn = turnWithoutMessage(core, call, stored);
+  turn.continueTask(stored).holdAlready();
+  await turn.hold();
+  turn.perform((running) => resume(core, running, stored.task));
+}
+
+/** Asks a remote agent about a task. Resolves to whether the log may have moved on. */
+export async function refresh(core: Core, call: AdmittedCall, head: TaskHead): Promise<boolean> {
+  const stored = { head, task: await assemble(core, call.caller, head) };
+  // The log stays readable while the agent is down.
+  const latest = await core.settings.executor.refresh?.(asHeld(stored), call).catch((error: unknown) => {
+    core.logger.debug({ taskId: head.id, err: error }, "A task could not be refreshed");
+    return undefined;
+  });
+  return latest !== undefined && catchUp(core, call, stored, latest);
+}
+
+/** Logs the news in `latest`, and follows the task from there if it is still at work. */
+export async function catchUp(
+  core: Core,
+  call: AdmittedCall,
+  stored: StoredTask,
+  latest: Task,
+): Promise<boolean> {
+  if (core.turnsByTask.has(ownedKey(call.caller, stored.head.id))) return true;
+  const isAtWork = !isSettled(latest.status.state);
+  if (!isAtWork && eventsBetween(stored.task, latest).length === 0) return false;
+  const turn = turnWithoutMessage(core, call, stored);
+  turn.continueTask(stored);
+  await turn.emit({ task: latest });
+  await turn.hold();
+  turn.perform(async (running) => {
+    if (isAtWork) await resume(core, running, latest);
+  });
+  return true;
+}
+
+function turnWithoutMessage(core: Core, call: AdmittedCall, stored: StoredTask): RunningTurn {
+  const history = stored.task.history as Message[];
+  const message = history.findLast(({ role }) => role === "ROLE_USER") ?? (history[0] as Message);
+  return new RunningTurn(core, { message: { ...message, contextId: asHeld(stored).task.contextId } }, call);
+}
+
+async function resume({ settings: { executor } }: Core, turn: Turn, task: Task): Promise<void> {
+  if (executor.resume) return executor.resume(turn);
+  // The caller's next message can still move a waiting task on.
+  if (isInterrupted(task.status.state)) return;
+  throw interrupted();
+}

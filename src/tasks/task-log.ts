@@ -1,0 +1,85 @@
+// Reads tasks back from their logs.
+import type { Owner } from "../protocol/caller.ts";
+import { fromJson } from "../protocol/codec/json-reader.ts";
+import { taskNotFound } from "../protocol/errors.ts";
+import * as schemas from "../protocol/generated/a2a-schema.ts";
+import { MiB } from "../protocol/limits.ts";
+import type { StreamResponse, Task } from "../protocol/model.ts";
+import { TaskAssembly } from "../protocol/task-assembly.ts";
+import type { TaskHead } from "../store/store.ts";
+import type { Core } from "./core.ts";
+import type { HeldTask, Terms } from "./executor.ts";
+import { ownedKey } from "./ids.ts";
+
+const READ_BYTES = 4 * MiB;
+
+export interface StoredTask {
+  readonly head: TaskHead;
+  readonly task: Task;
+}
+
+/** The runtime's part of a task's head. */
+export interface TaskNote {
+  readonly terms?: Terms | undefined;
+  /** What the agent calls the task's context, if not what the caller does. Empty when it gave none. */
+  readonly agentContextId?: string | undefined;
+}
+
+export function noteOf({ note }: TaskHead): TaskNote {
+  return note ? JSON.parse(note) : {};
+}
+
+export function asHeld({ head, task }: StoredTask): HeldTask {
+  const { terms, agentContextId } = noteOf(head);
+  return {
+    terms,
+    task: agentContextId === undefined ? task : { ...task, contextId: agentContextId || undefined },
+  };
+}
+
+export function parseEvent(json: string): StreamResponse {
+  return fromJson(schemas.StreamResponse, JSON.parse(json));
+}
+
+export async function requireHead(
+  core: Core,
+  owner: Owner,
+  taskId: string,
+  field?: string,
+): Promise<TaskHead> {
+  const head = await core.store.readHead(owner, taskId);
+  if (head === undefined) throw taskNotFound(taskId, field);
+  return head;
+}
+
+/** The task as it stood at `head`, whatever has been written since. */
+export async function assemble(
+  core: Core,
+  owner: Owner,
+  head: TaskHead,
+  historyLength?: number,
+): Promise<Task> {
+  let assembly = core.turnsByTask.get(ownedKey(owner, head.id))?.committedAt(head.sequence);
+  for (let sequence = assembly ? head.sequence : 0; sequence < head.sequence; ) {
+    const events = await core.store.readEvents(owner, head.id, sequence, READ_BYTES);
+    // Retention or deletion can take the log away between two reads.
+    if (events.length === 0) throw taskNotFound(head.id);
+    for (const json of events.slice(0, head.sequence - sequence)) {
+      const event = parseEvent(json);
+      if (assembly) assembly.apply(event);
+      else assembly = new TaskAssembly(event.task as Task);
+    }
+    sequence += events.length;
+  }
+  return (assembly as TaskAssembly).snapshot(historyLength);
+}
+
+export async function readTask(
+  core: Core,
+  owner: Owner,
+  taskId: string,
+  historyLength?: number,
+): Promise<StoredTask> {
+  const head = await requireHead(core, owner, taskId);
+  return { head, task: await assemble(core, owner, head, historyLength) };
+}
