@@ -3,7 +3,7 @@
 import type { Owner } from "../protocol/caller.ts";
 import type { Message, StreamResponse } from "../protocol/model.ts";
 import type { Core } from "./core.ts";
-import { ownersId } from "./ids.ts";
+import { newId, ownersId } from "./ids.ts";
 
 /** With no authentication and no tenant there is only one owner, and nobody to keep apart. */
 export function isolatesContexts(core: Core, owner: Owner): boolean {
@@ -13,6 +13,16 @@ export function isolatesContexts(core: Core, owner: Owner): boolean {
 export async function contextForAgent(core: Core, owner: Owner, contextId: string): Promise<string> {
   const isOwn = !isolatesContexts(core, owner) || (await core.store.wasIssuedContext(owner, contextId));
   return isOwn ? contextId : ownersId(owner, contextId);
+}
+
+/** The agent's own id for a context stands, unless it is the alias that the agent was given. */
+export function contextForCaller(
+  agentContextId: string | undefined,
+  forAgent: Message,
+  received: Message,
+): string {
+  const isAsGiven = !agentContextId || agentContextId === forAgent.contextId;
+  return (isAsGiven ? received.contextId : undefined) ?? (agentContextId || newId());
 }
 
 export function messageInContext(message: Message, contextId: string): Message {

@@ -74,7 +74,7 @@ export interface Executor {
    * Runs a turn, and resolves once it has emitted a Message, a terminal state or an interrupted one.
    * A failure before the first event goes to the caller, and a continued task goes back to waiting;
    * reason OUTCOME_UNKNOWN, or `metadata.outcome` "unknown", also keeps a repeat from running.
-   * A later failure fails the task.
+   * A later failure fails the task, except UNAUTHENTICATED, after which the task waits for `refresh`.
    */
   run(turn: Turn): Promise<void>;
   /**

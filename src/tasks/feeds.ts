@@ -37,8 +37,12 @@ export class Feeds {
     for (const readers of all) for (const reader of readers ?? []) reader.nudge();
   }
 
+  fail(key: string, error: A2AError): void {
+    for (const reader of this.readers.get(key) ?? []) reader.fail(error);
+  }
+
   close(error: A2AError): void {
     this.closedWith = error;
-    for (const readers of this.readers.values()) for (const reader of readers) reader.fail(error);
+    for (const key of this.readers.keys()) this.fail(key, error);
   }
 }

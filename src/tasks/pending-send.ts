@@ -1,4 +1,6 @@
-import { type A2AError, hasReason } from "../protocol/errors.ts";
+import { toJsonText } from "../protocol/codec/json-writer.ts";
+import { type A2AError, disclose, hasReason } from "../protocol/errors.ts";
+import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { isSettled, type Message, type Task } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
 import type { AuditRecord, SendOutcome, Webhook } from "../store/store.ts";
@@ -74,6 +76,10 @@ export class PendingSend {
     });
   }
 
+  get isAwaitedEarly(): boolean {
+    return this.facts.delivery !== "blocking" || this.facts.webhook !== undefined;
+  }
+
   /** Starts a streaming caller's reader, before any event after `task` can be published. */
   follow(task: Task, sequence: number): void {
     const { call, delivery, historyLength } = this.facts;
@@ -102,7 +108,7 @@ export class PendingSend {
   }
 
   committed(writer: TaskWriter): void {
-    if (this.stage === "recording" && writer.riders === undefined) this.stage = "recorded";
+    if (this.stage === "recording" && !writer.isCarrying) this.stage = "recorded";
     if (this.stage !== "recorded") return;
     if (this.reader) this.settle({ stream: this.reader });
     else if (this.facts.delivery === "immediate" || isSettled(writer.committed.status.state)) {
@@ -110,9 +116,20 @@ export class PendingSend {
     }
   }
 
-  answerWith(message: Message): void {
-    void this.reader?.return();
-    this.settle({ message });
+  /** Answers with a Message, once that is on record for any repeat. */
+  async replyWith(
+    message: Message,
+    terms: Terms | undefined,
+    issuedContext: string | undefined,
+  ): Promise<void> {
+    const outcome = { kind: "message", json: toJsonText(schemas.Message, message) } as const;
+    try {
+      await this.core.store.commit(this.facts.call.caller, this.acceptance(outcome, terms, issuedContext));
+      void this.reader?.return();
+      this.settle({ message });
+    } catch (error) {
+      this.fail(disclose(error, this.core.logger), true, terms);
+    }
   }
 
   /** Someone else has ended or taken the task. */

@@ -23,8 +23,9 @@ export async function adopt(core: Core, owner: Owner, head: TaskHead): Promise<v
     verdicts: [],
   };
   const turn = turnWithoutMessage(core, call, stored);
-  turn.continueTask(stored).holdAlready();
-  await turn.hold();
+  const { writer } = turn.continueTask(stored);
+  writer.holdAlready();
+  await writer.flush();
   turn.perform((running) => resume(core, running, stored.task));
 }
 
@@ -50,9 +51,9 @@ export async function catchUp(
   const isAtWork = !isSettled(latest.status.state);
   if (!isAtWork && eventsBetween(stored.task, latest).length === 0) return false;
   const turn = turnWithoutMessage(core, call, stored);
-  turn.continueTask(stored);
+  const { writer } = turn.continueTask(stored);
   await turn.emit({ task: latest });
-  await turn.hold();
+  await writer.flush();
   turn.perform(async (running) => {
     if (isAtWork) await resume(core, running, latest);
   });

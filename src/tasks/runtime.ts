@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Owner } from "../protocol/caller.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { Logger } from "../protocol/logger.ts";
+import { isInterrupted } from "../protocol/model.ts";
 import type { Service } from "../protocol/operations.ts";
 import type { TaskHead, TaskStore } from "../store/store.ts";
 import { Canceler } from "./canceling.ts";
@@ -13,6 +14,7 @@ import { listTasks } from "./listing.ts";
 import type { Push } from "./push/push.ts";
 import { getTask, subscribeToTask } from "./reading.ts";
 import { adopt } from "./recovery.ts";
+import type { RunningTurn } from "./running-turn.ts";
 import { sendMessage, sendStreamingMessage } from "./sending.ts";
 
 const ADOPTION_INTERVAL_MS = 1000;
@@ -81,8 +83,7 @@ export class TaskRuntime {
   async drain(timeoutMs: number): Promise<void> {
     clearInterval(this.adoptionTimer);
     const deadline = Date.now() + timeoutMs;
-    while (Date.now() < deadline && [...this.core.turns].some((turn) => !turn.isWaiting))
-      await sleep(DRAIN_POLL_MS);
+    while (Date.now() < deadline && [...this.core.turns].some(isAtWork)) await sleep(DRAIN_POLL_MS);
   }
 
   /** Aborts the turns that are left. Their tasks are adopted by another replica, or at the next start. */
@@ -102,7 +103,7 @@ export class TaskRuntime {
     const turns =
       owner && taskId !== undefined ? [turnsByTask.get(ownedKey(owner, taskId))] : turnsByTask.values();
     for (const turn of turns) {
-      turn
+      turn?.writer
         ?.checkHold()
         .catch((error: unknown) => logger.warn({ err: error }, "A running task could not be read"));
     }
@@ -133,4 +134,9 @@ export class TaskRuntime {
       if (failure) throw failure;
     }
   }
+}
+
+/** A turn that only waits for its caller's authorization may wait for ever. */
+function isAtWork({ writer, isOver }: RunningTurn): boolean {
+  return isOver || writer === undefined || !isInterrupted(writer.committed.status.state);
 }

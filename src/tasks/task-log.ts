@@ -59,8 +59,10 @@ export async function assemble(
   head: TaskHead,
   historyLength?: number,
 ): Promise<Task> {
-  let assembly = core.turnsByTask.get(ownedKey(owner, head.id))?.committedAt(head.sequence);
-  for (let sequence = assembly ? head.sequence : 0; sequence < head.sequence; ) {
+  const writer = core.turnsByTask.get(ownedKey(owner, head.id))?.writer;
+  if (writer?.committedSequence === head.sequence) return writer.committed.snapshot(historyLength);
+  let assembly: TaskAssembly | undefined;
+  for (let sequence = 0; sequence < head.sequence; ) {
     const events = await core.store.readEvents(owner, head.id, sequence, READ_BYTES);
     // Retention or deletion can take the log away between two reads.
     if (events.length === 0) throw taskNotFound(head.id);

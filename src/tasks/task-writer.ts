@@ -44,7 +44,6 @@ export class TaskWriter {
   committedSequence: number;
   /** The latest status, durable or not. */
   status: TaskStatus;
-  riders: Riders | undefined;
 
   private readonly core: Core;
   private readonly owner: Owner;
@@ -52,6 +51,7 @@ export class TaskWriter {
   private mode: TaskWrite["mode"];
   private sequence: number;
   private isRunning = true;
+  private riders: Riders | undefined;
   private pending: LoggedItem[] = [];
   private pendingBytes = 0;
   private isDirty = false;
@@ -78,6 +78,11 @@ export class TaskWriter {
     return !this.isRunning && !this.isDirty;
   }
 
+  /** Whether what was given to `carry` is still to be committed. */
+  get isCarrying(): boolean {
+    return this.riders !== undefined;
+  }
+
   /** For a task that the store has just handed to this process. */
   holdAlready(): void {
     this.mode = "append";
@@ -88,6 +93,11 @@ export class TaskWriter {
     this.pending.push({ event, json, sequence: ++this.sequence });
     this.pendingBytes += json.length;
     if (event.statusUpdate) this.status = event.statusUpdate.status;
+    this.flush();
+  }
+
+  carry(riders: Riders): void {
+    this.riders = riders;
     this.flush();
   }
 
@@ -118,6 +128,15 @@ export class TaskWriter {
     return this.flushing;
   }
 
+  /** Gives up if someone else has written to the task, without waiting for a write of ours to be refused. */
+  async checkHold(): Promise<void> {
+    const head = await this.core.store.readHead(this.owner, this.id);
+    if (head && head.sequence <= this.committedSequence) return;
+    // The head may only be ahead by a commit of our own whose answer is still on its way.
+    await this.flushing;
+    if (!head || head.sequence > this.committedSequence) this.lose();
+  }
+
   headFor(status: TaskStatus, running: boolean): TaskHead {
     return {
       id: this.id,
@@ -136,7 +155,7 @@ export class TaskWriter {
     try {
       while (this.isDirty && !this.isLost) {
         const { pending, pendingBytes } = this;
-        const patience = this.riders ? FIRST_PATIENCE_MS : LATER_PATIENCE_MS;
+        const patience = this.riders || this.mode !== "append" ? FIRST_PATIENCE_MS : LATER_PATIENCE_MS;
         if (await commitPatiently(this.core, this.owner, this.takeChange(), patience)) {
           this.mode = "append";
           this.committedSequence += pending.length;
