@@ -13,5 +13,15 @@ export const PEER_CARD = {
   skills: [{ id: "echo", name: "Echo", description: "Echoes each message.", tags: ["echo"] }],
 };
 
-/** grpc-js stops at 4 MiB unless told otherwise. */
-export const GRPC_LIMITS = { "grpc.max_receive_message_length": 64 * 1024 * 1024 };
+export interface RunningAgent {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** What a peer's client is asked to do. The request is the JSON of that client's protocol version. */
+export interface PeerCall {
+  readonly url: string;
+  readonly binding: Binding;
+  readonly operation: "sendMessage" | "sendStreamingMessage" | "getTask" | "cancelTask";
+  readonly request: object;
+}

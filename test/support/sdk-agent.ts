@@ -1,10 +1,6 @@
 // An agent on the official JavaScript SDK. It behaves as test/peers/README.md describes.
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
 import { AgentCard, Message, TaskState, type TaskStatus } from "@a2a-js/sdk";
 import {
   AgentEvent,
@@ -17,9 +13,8 @@ import {
 } from "@a2a-js/sdk/server";
 import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from "@a2a-js/sdk/server/express";
 import { A2AService, grpcService } from "@a2a-js/sdk/server/grpc";
-import { Server as GrpcServer, ServerCredentials } from "@grpc/grpc-js";
-import express from "express";
-import { BINDINGS, type Binding, GRPC_LIMITS, PEER_CARD } from "./peer-basics.ts";
+import { BINDINGS, type Binding, PEER_CARD, type RunningAgent } from "./peer-basics.ts";
+import { startSdkHost } from "./sdk-host.ts";
 
 export interface SdkAgentOptions {
   /** In card order. All three by default. */
@@ -31,11 +26,6 @@ export interface SdkAgentOptions {
   readonly store?: TaskStore;
   /** Sees each turn before it runs. */
   readonly onTurn?: (context: RequestContext) => void;
-}
-
-export interface SdkAgent {
-  readonly url: string;
-  close(): Promise<void>;
 }
 
 function statusOf(state: TaskState, message?: Message): TaskStatus {
@@ -112,19 +102,9 @@ class EchoExecutor implements AgentExecutor {
   }
 }
 
-export async function startSdkAgent(options: SdkAgentOptions = {}): Promise<SdkAgent> {
-  const { bindings = BINDINGS, port = 0, store = new InMemoryTaskStore() } = options;
-  const app = express();
-  const http = createServer(app).listen(port, "127.0.0.1");
-  await once(http, "listening");
-  const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
-  const grpc = new GrpcServer(GRPC_LIMITS);
-  const grpcPort = await promisify(grpc.bindAsync.bind(grpc))(
-    "127.0.0.1:0",
-    ServerCredentials.createInsecure(),
-  );
-
-  const addresses = { JSONRPC: `${url}/jsonrpc`, "HTTP+JSON": `${url}/rest`, GRPC: `127.0.0.1:${grpcPort}` };
+export async function startSdkAgent(options: SdkAgentOptions = {}): Promise<RunningAgent> {
+  const { bindings = BINDINGS, store = new InMemoryTaskStore() } = options;
+  const { url, close, app, grpc, addresses } = await startSdkHost(options.port);
   const card = AgentCard.fromJSON({
     ...PEER_CARD,
     supportedInterfaces: bindings.map((protocolBinding) => ({
@@ -137,19 +117,9 @@ export async function startSdkAgent(options: SdkAgentOptions = {}): Promise<SdkA
   const requestHandler = new DefaultRequestHandler(card, store, new EchoExecutor(options.onTurn));
   const served = { requestHandler, userBuilder: UserBuilder.noAuthentication };
 
-  // The SDK's own body parser stops at 100 kB, and passes over a body that is parsed already.
-  app.use(express.json({ limit: "64mb", type: ["application/json", "application/a2a+json"] }));
   app.use("/.well-known/agent-card.json", agentCardHandler({ agentCardProvider: requestHandler }));
   if (bindings.includes("JSONRPC")) app.use("/jsonrpc", jsonRpcHandler(served));
   if (bindings.includes("HTTP+JSON")) app.use("/rest", restHandler(served));
   if (bindings.includes("GRPC")) grpc.addService(A2AService, grpcService(served));
-
-  return {
-    url,
-    async close() {
-      grpc.forceShutdown();
-      http.close().closeAllConnections();
-      await once(http, "close");
-    },
-  };
+  return { url, close };
 }
