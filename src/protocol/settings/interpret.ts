@@ -44,39 +44,39 @@ function allows(forms: readonly Form[], ...types: string[]): boolean {
  */
 export class Interpreter {
   readonly problems: Problem[] = [];
-  readonly #root: Form;
-  readonly #folder: string;
+  private readonly root: Form;
+  private readonly folder: string;
 
   constructor(schema: z.ZodType, folder: string) {
-    this.#root = jsonSchemaOf(schema);
-    this.#folder = folder;
+    this.root = jsonSchemaOf(schema);
+    this.folder = folder;
   }
 
   read(written: unknown): unknown {
-    return this.#value(written ?? {}, [this.#root], []);
+    return this.value(written ?? {}, [this.root], []);
   }
 
-  #alternatives(form: unknown): Form[] {
+  private alternatives(form: unknown): Form[] {
     if (!isRecord(form)) return [];
     const { $ref, anyOf = [], oneOf = [], allOf = [] } = form as Form;
     const name = $ref?.split("/")[2];
-    const target = $ref && (name ? (this.#root.definitions as Record<string, Form>)[name] : this.#root);
-    return [form, ...[target, ...anyOf, ...oneOf, ...allOf].flatMap((inner) => this.#alternatives(inner))];
+    const target = $ref && (name ? (this.root.definitions as Record<string, Form>)[name] : this.root);
+    return [form, ...[target, ...anyOf, ...oneOf, ...allOf].flatMap((inner) => this.alternatives(inner))];
   }
 
-  #value(written: unknown, declared: readonly unknown[], path: Path): unknown {
-    const forms = declared.flatMap((form) => this.#alternatives(form));
+  private value(written: unknown, declared: readonly unknown[], path: Path): unknown {
+    const forms = declared.flatMap((form) => this.alternatives(form));
     const items = forms.flatMap((form) => form.items ?? []);
-    if (Array.isArray(written)) return written.map((item, at) => this.#value(item, items, [...path, at]));
+    if (Array.isArray(written)) return written.map((item, at) => this.value(item, items, [...path, at]));
     if (written instanceof Written) {
       const wantsList = allows(forms, "array") && !allows(forms, "string", "number", "integer", "boolean");
-      return wantsList ? [this.#value(written, items, path)] : this.#scalar(written, forms, path);
+      return wantsList ? [this.value(written, items, path)] : this.scalar(written, forms, path);
     }
-    if (isRecord(written)) return this.#section(written, forms, path);
+    if (isRecord(written)) return this.section(written, forms, path);
     return allows(forms, "object") && !allows(forms, "null") ? {} : written;
   }
 
-  #section(written: Record<string, unknown>, forms: readonly Form[], path: Path): unknown {
+  private section(written: Record<string, unknown>, forms: readonly Form[], path: Path): unknown {
     const names = forms.flatMap((form) => Object.keys(form.properties ?? {}));
     const section: Record<string, unknown> = {};
     for (const [key, value] of Object.entries(written)) {
@@ -87,15 +87,15 @@ export class Interpreter {
         this.problems.push({ path: [...path, key], message: "is set twice. Remove one" });
       }
       const declared = forms.map((form) => (name ? form.properties?.[name] : form.additionalProperties));
-      setMember(section, name ?? key, this.#value(value, declared, [...path, name ?? key]));
+      setMember(section, name ?? key, this.value(value, declared, [...path, name ?? key]));
     }
     return section;
   }
 
-  #scalar(written: Written, forms: readonly Form[], path: Path): unknown {
+  private scalar(written: Written, forms: readonly Form[], path: Path): unknown {
     // Free-form values, such as a JSON Schema, are taken exactly as YAML reads them.
     if (!forms.some((form) => form.type)) return written.value;
-    const text = this.#expand(written.text, path);
+    const text = this.expand(written.text, path);
     const choice = forms
       .flatMap((form) => form.enum ?? form.const ?? [])
       .find((known) => typeof known === "string" && fold(known) === fold(text));
@@ -106,22 +106,23 @@ export class Interpreter {
     if (allows(forms, "number", "integer") && !allows(forms, "string") && /^-?\d+(\.\d+)?$/.test(text)) {
       return Number(text);
     }
-    return text !== "" && forms.some((form) => form["x-path"]) ? this.#resolve(text) : text;
+    const isPath = text !== "" && !text.includes("://") && forms.some((form) => form["x-path"]);
+    return isPath ? this.resolve(text) : text;
   }
 
-  #resolve(path: string): string {
+  private resolve(path: string): string {
     return resolve(
-      this.#folder,
+      this.folder,
       path.replace(/^~(?=\/|$)/, () => homedir()),
     );
   }
 
   /** Fills in `${NAME}`, `${NAME:-default}` and `${file:path}`. `$${NAME}` stands for the text itself. */
-  #expand(text: string, path: Path): string {
+  private expand(text: string, path: Path): string {
     return text.replace(REFERENCE, (whole, escaped, file, variable, fallback) => {
       if (escaped) return whole.slice(1);
       try {
-        const value = (file ? readText(this.#resolve(file)).trim() : process.env[variable]) || fallback;
+        const value = (file ? readText(this.resolve(file)).trim() : process.env[variable]) || fallback;
         if (value !== undefined) return value;
         const source = file
           ? `the file ${file}, which is empty`
