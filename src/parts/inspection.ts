@@ -3,15 +3,37 @@ import type { Owner } from "../protocol/caller.ts";
 import type { Message, Part, StreamResponse, Task } from "../protocol/model.ts";
 import type { MaybePromise } from "../protocol/values.ts";
 
-export type Stage = "structure" | "budget" | "acquire" | "detect" | "scan" | "rules" | "store";
+export const STAGES = ["structure", "budget", "acquire", "detect", "scan", "rules", "store"] as const;
 
-/** What the pipeline found about one Part. It holds no content. */
+export type Stage = (typeof STAGES)[number];
+
+export type PartKind = "text" | "raw" | "url" | "data";
+
+/** What the pipeline found about one Part. It is plain JSON, and holds no content. */
 export interface Verdict {
   /** Such as `message.parts[2]`. */
   readonly path: string;
   readonly accepted: boolean;
-  /** Of the content as received, in hex. */
+  readonly kind?: PartKind;
+  /** Of the content as received, in hex. For a URL that was not fetched, of the URL. */
   readonly sha256?: string;
+  /** In bytes. A URL has one only if it was fetched. */
+  readonly size?: number;
+  /** As declared or implied. */
+  readonly mediaType?: string;
+  /** As the content's signature says. */
+  readonly detectedType?: string;
+  readonly archive?: { readonly entries: number; readonly expandedSize: number };
+  /** The scanner's name, or "none" when no scanner ran. */
+  readonly scanner?: string;
+  /** Whether a schema was applied. */
+  readonly validated?: boolean;
+  /** Whether the blob store holds the content. */
+  readonly stored?: boolean;
+  /** What conversions made of the content. */
+  readonly derived?: readonly { readonly sha256: string; readonly mediaType: string | undefined }[];
+  /** Rules that the Part broke, and that policy relaxes. */
+  readonly relaxed?: readonly string[];
   /** For a refused Part, the stage that refused it and the rule it broke. */
   readonly stage?: Stage;
   readonly rule?: string;
@@ -23,7 +45,7 @@ export interface Inspection {
   /** May be created on first use, so read it only in order to wait. */
   readonly signal?: AbortSignal | undefined;
   readonly acceptedOutputModes?: readonly string[] | undefined;
-  /** The pipeline adds its verdicts here, a refusal included. */
+  /** Gains a verdict for each Part of a message, a refusal included. Output adds its files and refusals. */
   readonly verdicts?: Verdict[] | undefined;
 }
 
@@ -39,7 +61,8 @@ export interface OutputInspector {
   /**
    * The events that may now be delivered: usually just this one, none while chunks are held back, and
    * several when they are released. A settled status first concludes every open artifact.
-   * Fails with INVALID_AGENT_RESPONSE, naming the Part and the rule.
+   * Fails with INVALID_AGENT_RESPONSE, naming the Part and the rule, or with CONTENT_TYPE_NOT_SUPPORTED
+   * for a type that the caller does not accept.
    */
   inspect(event: StreamResponse): MaybePromise<readonly StreamResponse[]>;
 }
@@ -53,6 +76,13 @@ export interface Content {
   bytes(): Promise<Uint8Array>;
 }
 
+/** A file that is too large to travel inline. */
+export interface OutgoingFile {
+  readonly mediaType: string;
+  readonly filename?: string | undefined;
+  stream(): AsyncIterable<Uint8Array>;
+}
+
 /** Takes objects that a codec has produced, and never changes them. Refusals are A2AErrors with a rule. */
 export interface Pipeline {
   inspectMessage(message: Message, inspection: Inspection): MaybePromise<InspectedMessage>;
@@ -60,4 +90,6 @@ export interface Pipeline {
   inspectOutput(inspection: Inspection, task?: Task): OutputInspector;
   /** A URL that has not been fetched yet is fetched now, through the address guard and every stage. */
   open(part: Part, inspection: Inspection): Promise<Content>;
+  /** Checks and stores a file, and gives a signed link to it. */
+  publish(file: OutgoingFile, inspection: Inspection): Promise<string>;
 }

@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { type FileHandle, open, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { MiB } from "../../protocol/limits.ts";
+import type { Bytes } from "./bytes.ts";
+
+const MOST_IN_MEMORY = 4 * MiB;
+
+/** Frees the disk space of a spool that was handed to a user, once the user has dropped it. */
+const abandoned = new FinalizationRegistry<FileHandle>((file) => void file.close().catch(() => {}));
+
+/**
+ * Holds content while it is judged: in memory while it is small, and then in a file that has no name,
+ * so that not even a crash leaves rejected content behind.
+ */
+export class Spool implements Bytes {
+  size = 0;
+  private chunks: Uint8Array[] = [];
+  private joined: Buffer | undefined;
+  private file: FileHandle | undefined;
+
+  /** The caller releases the result. If the source fails, nothing is left to release. */
+  static async from(source: AsyncIterable<Uint8Array>): Promise<Spool> {
+    const spool = new Spool();
+    try {
+      for await (const chunk of source) await spool.append(chunk);
+      return spool;
+    } catch (error) {
+      await spool.release();
+      throw error;
+    }
+  }
+
+  async read(start: number, length: number): Promise<Buffer> {
+    if (this.file === undefined) {
+      this.joined ??= Buffer.concat(this.chunks.splice(0));
+      return this.joined.subarray(start, start + length);
+    }
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - start)));
+    const { bytesRead } = await this.file.read(buffer, 0, buffer.length, start);
+    return buffer.subarray(0, bytesRead);
+  }
+
+  async release(): Promise<void> {
+    await this.file?.close();
+  }
+
+  private async append(chunk: Uint8Array): Promise<void> {
+    this.size += chunk.length;
+    this.chunks.push(chunk);
+    if (this.size <= MOST_IN_MEMORY) return;
+    if (this.file === undefined) {
+      const path = join(tmpdir(), `parley-${randomUUID()}`);
+      this.file = await open(path, "ax+", 0o600);
+      abandoned.register(this, this.file);
+      await unlink(path);
+    }
+    for (const held of this.chunks.splice(0)) await this.file.appendFile(held);
+  }
+}
