@@ -1,5 +1,10 @@
 // The public library.
 
+export type { CallOptions, Client, SendOptions } from "./client/client.ts";
+export { type ConnectOptions, connect } from "./client/connect.ts";
+export type { Input } from "./client/messages.ts";
+export { type Reply, textOf } from "./client/reply.ts";
+export type { TaskStream } from "./client/task-stream.ts";
 export { discover } from "./negotiation/card/discover.ts";
 export type { Finding } from "./negotiation/card/findings.ts";
 export { lintCard } from "./negotiation/card/lint.ts";

@@ -1,0 +1,134 @@
+import { type LinkInput, linkOptions, openLink } from "../../client/open-link.ts";
+import type { AcceptedCard } from "../../negotiation/card-watch.ts";
+import type { Outcome } from "../../negotiation/contract.ts";
+import type { Negotiator } from "../../negotiation/negotiator.ts";
+import { A2AError } from "../../protocol/errors.ts";
+import type { AgentCard } from "../../protocol/model.ts";
+import { type Service, serviceFrom } from "../../protocol/operations.ts";
+import { checkSettings } from "../../protocol/settings/check.ts";
+import type { MaybePromise } from "../../protocol/values.ts";
+import type { Backend, CardDraft } from "../../server/hosted-agent.ts";
+import type { AdmittedCall, Executor } from "../../tasks/executor.ts";
+import type { TaskService } from "../../tasks/runtime.ts";
+import { Delegation } from "./delegation.ts";
+import { namesSecurity, publicCard } from "./public-card.ts";
+import { RemoteAgent } from "./remote-agent.ts";
+import { RemoteExecutor } from "./remote-executor.ts";
+import { type UpstreamSettings, upstreamOnly } from "./settings.ts";
+
+export interface UpstreamOptions
+  extends Omit<LinkInput, "needs">,
+    Pick<UpstreamSettings, keyof typeof upstreamOnly> {}
+
+/** For operators only: it names the upstream's address. */
+export interface UpstreamStatus {
+  /** `refused`: the agent has a card, but no terms can be agreed with it. */
+  readonly health: "up" | "down" | "refused";
+  readonly problem?: A2AError;
+  /** The upstream's own card, with its repairs and the state of its signature. */
+  readonly card?: AcceptedCard | undefined;
+  /** The contract or the refusal, each with its matrix. */
+  readonly outcome?: Outcome | undefined;
+}
+
+const upstreamOptions = linkOptions.extend(upstreamOnly);
+const PROBE_TIMEOUT_MS = 3000;
+const NOBODY = { caller: { principal: "", tenant: "" }, extensions: [], parameters: {} };
+
+/** A remote agent as the backend of a hosted one. Making it touches no network. */
+export class Upstream implements Backend {
+  readonly executor: Executor;
+  private readonly agent: RemoteAgent;
+  private readonly negotiator: Negotiator;
+  /** The gateway neither checks credentials nor holds any, so any that the upstream wants are the callers'. */
+  private readonly delegates: boolean;
+  private published: { readonly from: AgentCard; readonly draft: CardDraft } | undefined;
+
+  constructor(options: UpstreamOptions, { authenticates }: { readonly authenticates: boolean }) {
+    const { url, ca, forwardCredentials, ...settings } = checkSettings(upstreamOptions, options);
+    const holdsCredentials = Object.keys(settings.credentials ?? {}).some((name) => name !== "origins");
+    this.delegates = !authenticates && (forwardCredentials || !holdsCredentials);
+    const role = {
+      extensions: "forwarded",
+      forwardCredentials: forwardCredentials || this.delegates,
+    } as const;
+    const egress = ca ? { ...settings.egress, tls: { ca } } : settings.egress;
+    const link = openLink(url, { ...settings, egress }, role);
+    this.negotiator = link.negotiator;
+    this.agent = new RemoteAgent(link, url, role.forwardCredentials);
+    this.executor = new RemoteExecutor(this.agent);
+  }
+
+  /** The upstream's own card, as last accepted. */
+  get accepted(): AcceptedCard | undefined {
+    return this.negotiator.current;
+  }
+
+  get legacy(): boolean {
+    const interfaces = this.negotiator.current?.card.supportedInterfaces ?? [];
+    return interfaces.some(({ protocolVersion }) => protocolVersion.startsWith("0."));
+  }
+
+  /** The last card accepted stays on show while the upstream is down or refused, so that tasks stay readable. */
+  card(): MaybePromise<CardDraft> {
+    const { current } = this.negotiator;
+    if (current === undefined) return this.firstCard();
+    this.keepFresh();
+    if (this.published?.from !== current.card)
+      this.published = { from: current.card, draft: this.draftOf(current.card) };
+    return this.published.draft;
+  }
+
+  async extendedCard(call: AdmittedCall): Promise<CardDraft> {
+    return this.draftOf(await this.agent.ask("getExtendedAgentCard", {}, call, { signal: call.signal }));
+  }
+
+  wrap(service: TaskService): TaskService {
+    if (!this.delegates) return service;
+    const delegated = new Delegation(service, this.agent).service;
+    return serviceFrom<AdmittedCall>((operation, request, call) => {
+      const card = this.negotiator.current?.card;
+      const chosen = card && !namesSecurity(card) ? service : delegated;
+      return (chosen as Service<AdmittedCall>)[operation](request, call);
+    });
+  }
+
+  /** Asks the upstream now. */
+  async status(): Promise<UpstreamStatus> {
+    const { negotiator } = this;
+    const outcome = await negotiator.outcome().catch(() => undefined);
+    const facts = { card: negotiator.current, outcome };
+    try {
+      await this.agent.probe(NOBODY, PROBE_TIMEOUT_MS);
+    } catch (error) {
+      if (!(error instanceof A2AError)) throw error;
+      if (error.reason === "UNAUTHENTICATED") return { ...facts, health: "up" };
+      const problem = error.cause instanceof A2AError ? error.cause : error;
+      return { ...facts, health: error.reason === "NEGOTIATION_FAILED" ? "refused" : "down", problem };
+    }
+    return { ...facts, health: "up" };
+  }
+
+  close(): Promise<void> {
+    return this.agent.link.close();
+  }
+
+  /** Asking for a contract has a stale card checked. A refusal is for the calls that need one. */
+  private keepFresh(): void {
+    try {
+      const contract = this.negotiator.contract();
+      if (contract instanceof Promise) contract.catch(() => {});
+    } catch {}
+  }
+
+  private async firstCard(): Promise<CardDraft> {
+    await this.agent.presentTerms().catch((error: unknown) => {
+      if (this.negotiator.current === undefined) throw error;
+    });
+    return this.card();
+  }
+
+  private draftOf(card: AgentCard): CardDraft {
+    return publicCard(card, this.agent.concealment, this.delegates);
+  }
+}
