@@ -1,3 +1,5 @@
+import { isIPv6 } from "node:net";
+import { domainToASCII } from "node:url";
 import ipaddr from "ipaddr.js";
 import { A2AError } from "../protocol/errors.ts";
 
@@ -7,9 +9,22 @@ const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
 /** Azure's platform services, metadata among them, answer at this address in public space. */
 const AZURE_PLATFORM = "168.63.129.16";
 
-/** The host of a URL as a resolver or a socket takes it. */
+/** The one spelling of a name or address, or "" for text that is neither. */
+function normalHost(host: string): string {
+  return domainToASCII(isIPv6(host) ? `[${host}]` : host).replace(/^\[|\]$|\.$/g, "");
+}
+
+/** The host as a resolver or a socket takes it. URL itself leaves an mqtt host, such as `0x7f.1`, as written. */
 export function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, "").replace(/\.$/, "");
+  return normalHost(url.hostname);
+}
+
+export function parseHost(text: string): string {
+  const host = /[/?#]/.test(text) ? "" : normalHost(text);
+  if (host !== "") return host;
+  throw new A2AError("INVALID_CONFIGURATION", `${JSON.stringify(text)} is not a host.`, {
+    hint: "Write it like files.example.com or *.example.com, with no scheme or port.",
+  });
 }
 
 export function isPublicAddress(address: string): boolean {

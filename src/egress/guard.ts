@@ -6,6 +6,7 @@ import {
   isInRanges,
   isInternalName,
   isPublicAddress,
+  parseHost,
   parseRange,
 } from "./addresses.ts";
 
@@ -40,7 +41,7 @@ export function portOf(url: URL): number {
 
 /** Like `URL.origin`, but the same for every protocol spoken at one socket address with one security. */
 export function socketOrigin(url: URL): string {
-  return `${isEncrypted(url) ? "tls" : "tcp"}://${url.hostname.toLowerCase()}:${portOf(url)}`;
+  return `${isEncrypted(url) ? "tls" : "tcp"}://${hostOf(url)}:${portOf(url)}`;
 }
 
 /** Decides where connections may go. It never touches the network. */
@@ -51,16 +52,17 @@ export class AddressGuard {
   private readonly origins: ReadonlySet<string>;
 
   constructor({ hosts = [], ranges = [], schemes = [], origins = [] }: Allowance = {}) {
-    this.hosts = hosts.map((host) => host.toLowerCase().replace(/^\[|\]$/g, ""));
+    this.hosts = hosts.map(parseHost);
     this.ranges = ranges.map(parseRange);
     this.schemes = new Set(schemes.map((scheme) => scheme.toLowerCase().replace(/:?$/, ":")));
-    this.origins = new Set(origins.map((origin) => socketOrigin(new URL(origin))));
+    this.origins = new Set(origins.map(parseOrigin));
   }
 
   /** Checks all that can be known from the URL alone. `protocols` are the ones the caller can speak. */
   checkUrl(address: string | URL, protocols: readonly string[] = ["https:", "http:"]): URL {
     const url = URL.canParse(String(address)) ? new URL(address) : undefined;
-    if (!url || !protocols.includes(url.protocol)) throw refusal("scheme", "must be an absolute https URL");
+    if (!url || !protocols.includes(url.protocol) || hostOf(url) === "")
+      throw refusal("scheme", "must be an absolute https URL");
     if (!isEncrypted(url) && !this.schemes.has(url.protocol) && !this.origins.has(socketOrigin(url))) {
       throw refusal("scheme", "must use TLS");
     }
@@ -83,6 +85,14 @@ export class AddressGuard {
       name.startsWith("*.") ? host.endsWith(name.slice(1)) : host === name;
     return this.origins.has(socketOrigin(url)) || this.hosts.some(matches);
   }
+}
+
+function parseOrigin(origin: string): string {
+  const url = URL.parse(origin);
+  if (url?.hostname) return socketOrigin(url);
+  throw new A2AError("INVALID_CONFIGURATION", `${JSON.stringify(origin)} is not an origin.`, {
+    hint: "Write it like https://agent.example.com:8443.",
+  });
 }
 
 function notPublic(): A2AError {

@@ -3,16 +3,15 @@ import { isEncrypted, portOf } from "../egress/guard.ts";
 import type { AgentInterface } from "../protocol/model.ts";
 import { isLocal, isWildcard } from "./trust.ts";
 
+type Address = Pick<AgentInterface, "url" | "protocolBinding">;
+
 const REAL_HOST = /^([\w.-]+|\[[\da-f:.]+\])$/i;
 
 /** Not a URL: gRPC's own `host:port`, bare or behind one of the prefixes that its libraries take. */
 const GRPC_TARGET = /^(?:(grpcs?):\/\/|dns:\/\/\/)?([^/]+)\/?$/i;
 
 /** Gives `undefined` for a placeholder, a template or an address with a password in it. */
-export function parseAddress(
-  { url, protocolBinding }: Pick<AgentInterface, "url" | "protocolBinding">,
-  served?: URL,
-): URL | undefined {
+export function parseAddress({ url, protocolBinding }: Address, served?: URL): URL | undefined {
   const target = protocolBinding === "GRPC" ? GRPC_TARGET.exec(url) : null;
   const base = url.startsWith("/") ? served?.href : undefined;
   const parsed = target ? parseGrpcTarget(target, served) : URL.parse(url, base);
@@ -32,36 +31,21 @@ function parseGrpcTarget([, scheme, authority]: RegExpExecArray, served: URL | u
   return isPlain ? URL.parse(`http://${authority}`) : secure;
 }
 
-/** Reads a card's `localhost` or `0.0.0.0` as the host that served the card. */
-export class Locator {
-  private readonly served: URL | undefined;
-  /** The port that the agent believes it serves its card on. A proxy or a port mapping may have moved it. */
-  private readonly ownPort: number | undefined;
+/** As `parseAddress`, reading `localhost` or `0.0.0.0` as the host that served the card. */
+export function locate(entry: Address, served: URL | undefined): URL | undefined {
+  const url = parseAddress(entry, served);
+  if (url === undefined || !isLocal(url)) return url;
+  if (served === undefined)
+    return isWildcard(url) ? new URL(url.href.replace(url.hostname, "localhost")) : url;
+  // On one machine, a card may well be served by another program than the agent it describes.
+  if (isLocal(served) && !isWildcard(url) && portOf(url) !== portOf(served)) return url;
 
-  constructor(interfaces: readonly AgentInterface[], servedFrom: string | undefined) {
-    const served = servedFrom === undefined ? undefined : new URL(servedFrom);
-    const ports = interfaces.flatMap((entry) => {
-      const url = entry.protocolBinding === "GRPC" ? undefined : parseAddress(entry, served);
-      return url && isLocal(url) && url.protocol.startsWith("http") ? portOf(url) : [];
-    });
-    this.served = served;
-    // The lowest, and not the first, so that the order of a card decides nothing.
-    this.ownPort =
-      served && (ports.length === 0 || ports.includes(portOf(served)) ? portOf(served) : Math.min(...ports));
-  }
-
-  locate(entry: Pick<AgentInterface, "url" | "protocolBinding">): URL | undefined {
-    const { served } = this;
-    const url = parseAddress(entry, served);
-    if (url === undefined || !isLocal(url)) return url;
-    if (served === undefined)
-      return isWildcard(url) ? new URL(url.href.replace(url.hostname, "localhost")) : url;
-    // On one machine, a card may well be served by another program than the agent it describes.
-    if (isLocal(served) && !isWildcard(url) && portOf(url) !== portOf(served)) return url;
-
-    const isMoved = portOf(url) === this.ownPort && (isEncrypted(served) || !isEncrypted(url));
-    const port = portOf(isMoved ? served : url);
-    const scheme = isMoved && isEncrypted(served) ? url.protocol.replace(/s?:$/, "s:") : url.protocol;
-    return URL.parse(`${scheme}//${served.hostname}:${port}${url.pathname}${url.search}`) ?? undefined;
-  }
+  // An agent serves HTTP where it serves its card, and a proxy or a port mapping moves the two together.
+  // The port that it believes in may, on the outside, be another agent's.
+  const isWeb = entry.protocolBinding !== "GRPC" && /^(http|ws)/.test(url.protocol);
+  const isBesideCard =
+    (isWeb || portOf(url) === portOf(served)) && (isEncrypted(served) || !isEncrypted(url));
+  const port = portOf(isBesideCard ? served : url);
+  const scheme = isBesideCard && isEncrypted(served) ? url.protocol.replace(/s?:$/, "s:") : url.protocol;
+  return URL.parse(`${scheme}//${served.hostname}:${port}${url.pathname}${url.search}`) ?? undefined;
 }

@@ -71,8 +71,8 @@ function interpret(scheme: SecurityScheme | undefined): Omit<WantedScheme, "name
     return { kind: "oauth2", parameter, ...(url && { issuer: { url, discovery: !tokenUrl } }) };
   }
   if (scheme?.apiKeySecurityScheme) {
-    const { name, location } = scheme.apiKeySecurityScheme;
-    const place = location.toLowerCase() || "header";
+    const name = scheme.apiKeySecurityScheme.name.trim();
+    const place = scheme.apiKeySecurityScheme.location.trim().toLowerCase() || "header";
     const header = name.toLowerCase();
     if (place === "query" && name !== "") return { kind: "apiKey", parameter: `?${name}` };
     if (place === "cookie" && HEADER_NAME.test(name))
@@ -80,6 +80,6 @@ function interpret(scheme: SecurityScheme | undefined): Omit<WantedScheme, "name
     const isUsable = place === "header" && HEADER_NAME.test(name) && !RESERVED_HEADER.test(header);
     return isUsable ? { kind: "apiKey", parameter: header } : { kind: "other" };
   }
-  const name = scheme?.httpAuthSecurityScheme?.scheme.toLowerCase();
+  const name = scheme?.httpAuthSecurityScheme?.scheme.trim().toLowerCase();
   return { kind: name === "bearer" || name === "basic" ? name : "other", parameter };
 }

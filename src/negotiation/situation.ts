@@ -1,5 +1,4 @@
 import type { AgentCard, AgentSkill } from "../protocol/model.ts";
-import { Locator } from "./addresses.ts";
 import type { Abilities, MatrixRow, Needs, SignatureStatus } from "./contract.ts";
 import type { CheckedPolicy } from "./policy.ts";
 import type { Obstacle } from "./refusal.ts";
@@ -25,7 +24,8 @@ export interface Situation {
   readonly needs: Needs;
   readonly skill: AgentSkill | undefined;
   readonly trust: Trust;
-  readonly locator: Locator;
+  /** Where the card was served. */
+  readonly served: URL | undefined;
 }
 
 /** What was made of one axis of the negotiation. */
@@ -55,6 +55,6 @@ export function situationOf(
     needs,
     skill: card.skills.find(({ id }) => id === needs.skill),
     trust: new Trust(typed),
-    locator: new Locator(card.supportedInterfaces, url),
+    served: url === undefined ? undefined : new URL(url),
   };
 }

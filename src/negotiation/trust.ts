@@ -9,19 +9,19 @@ export function isWildcard(url: URL): boolean {
 
 /** Whether the address means "this machine" to whoever dials it. */
 export function isLocal(url: URL): boolean {
-  return isWildcard(url) || isLoopback(hostOf(url).toLowerCase());
+  return isWildcard(url) || isLoopback(hostOf(url));
 }
 
 /** As far as the URL tells. Egress checks what a name resolves to. */
 export function isPublic(url: URL): boolean {
-  const host = hostOf(url).toLowerCase();
+  const host = hostOf(url);
   return isIP(host) ? isPublicAddress(host) : !isInternalName(host);
 }
 
 const NAMES_OF_LOCALHOST = new Set(["localhost", "127.0.0.1", "::1", "0.0.0.0", "::"]);
 
 function machineOf(url: URL): string {
-  const host = hostOf(url).toLowerCase();
+  const host = hostOf(url);
   return NAMES_OF_LOCALHOST.has(host) ? "localhost" : host;
 }
 

@@ -2,7 +2,7 @@
 import { isEncrypted } from "../../egress/guard.ts";
 import type { AgentInterface } from "../../protocol/model.ts";
 import { majorMinor } from "../../protocol/parameters.ts";
-import { parseAddress } from "../addresses.ts";
+import { locate, parseAddress } from "../addresses.ts";
 import { bindingName } from "../card/interfaces.ts";
 import type { MatrixRow, Route } from "../contract.ts";
 import { listed, type Obstacle, printable, quoted, type RefusalCode } from "../refusal.ts";
@@ -17,7 +17,7 @@ type Candidate = { readonly entry: AgentInterface; readonly securityRows?: reado
 );
 
 /** In the order they are checked. A refusal speaks of the interface that got furthest. */
-const STAGES = ["support", "policy", "security"] as const;
+const STAGES = ["binding", "support", "policy", "security"] as const;
 
 const NO_INTERFACE: Obstacle = {
   code: "interface.none",
@@ -95,7 +95,7 @@ function rowOf(candidate: Candidate, chosen: boolean, merit: string): MatrixRow 
     axis: "interface",
     subject: printable(`${protocolBinding} ${protocolVersion} ${url}`),
     offered: true,
-    supported: failed !== "support",
+    supported: failed !== "binding" && failed !== "support",
     allowed: failed === undefined,
     chosen,
     reason: candidate.obstacle?.message ?? merit,
@@ -103,11 +103,11 @@ function rowOf(candidate: Candidate, chosen: boolean, merit: string): MatrixRow 
 }
 
 function weigh(entry: AgentInterface, situation: Situation): Candidate {
-  const { abilities, locator, policy, trust } = situation;
+  const { abilities, policy, served, trust } = situation;
   const { protocolBinding, protocolVersion, tenant } = entry;
   const unsupported = (code: RefusalCode, message: string, hint: string): Candidate => ({
     entry,
-    failed: "support",
+    failed: code === "interface.binding" ? "binding" : "support",
     obstacle: { code, message, hint },
   });
 
@@ -129,7 +129,7 @@ function weigh(entry: AgentInterface, situation: Situation): Candidate {
     );
   }
   const { schemes = ["https", "http"] } = binding;
-  const url = locator.locate(entry);
+  const url = locate(entry, served);
   if (url === undefined || !schemes.includes(url.protocol.slice(0, -1))) {
     return unsupported(
       "interface.address",

@@ -1,5 +1,6 @@
 // Chooses the strongest of a card's security requirements that can be met at one interface.
 import { isEncrypted } from "../../egress/guard.ts";
+import { locate } from "../addresses.ts";
 import { MOST_SCHEMES } from "../card/security.ts";
 import type { ChosenScheme, HeldCredentials, MatrixRow, Security } from "../contract.ts";
 import { listed, type Obstacle, printable } from "../refusal.ts";
@@ -18,11 +19,10 @@ interface Option {
   readonly offered: boolean;
 }
 
-/** Many agents check an Authorization header that their card is silent about. */
-const UNDECLARED: readonly Option[] = (["oauth2", "bearer", "basic"] as const).map((kind) => ({
-  wanted: [{ name: kind, kind, parameter: "authorization" }],
-  offered: false,
-}));
+interface WeighedOption extends Option, Pick<MatrixRow, "supported" | "allowed"> {
+  readonly schemes: readonly ChosenScheme[];
+  readonly obstacle: Obstacle | undefined;
+}
 
 const SETTING_FOR: Record<string, string> = {
   apiKey: "credentials.apiKey",
@@ -34,79 +34,77 @@ const SETTING_FOR: Record<string, string> = {
 };
 
 export function chooseSecurity(situation: Situation, destination: Destination): Weighed<Security> {
-  const { policy, trust } = situation;
-  const held = situation.abilities.credentials;
-  const holdsAny =
-    held !== undefined && Object.entries(held).some(([name, has]) => has && name !== "origins");
+  const held = situation.abilities.credentials ?? {};
+  const holdsAny = Object.entries(held).some(([name, has]) => has && name !== "origins");
   const sendsCredentials =
-    holdsAny && trust.mayReceiveCredentials(destination.url, held.origins, destination.binding);
+    holdsAny && situation.trust.mayReceiveCredentials(destination.url, held.origins, destination.binding);
+  const withheld = holdsAny && !sendsCredentials ? notGivenFor(destination.url) : undefined;
+  const weigh = (option: Option): WeighedOption => weighOption(option, situation, destination, withheld);
+
   const { required, options } = optionsOf(situation, holdsAny);
+  const weighed = options.map(weigh);
+  // Many agents check an Authorization header that their card is silent about.
+  if (strongestOf(weighed)?.wanted.length === 0) weighed.push(...undeclared(held).map(weigh));
+  const best = strongestOf(weighed);
 
-  const weighed = options.map(({ wanted, offered }) => {
-    const kinds = wanted.length === 0 ? (["none"] as const) : wanted.map(({ kind }) => kind);
-    const allowed = kinds.every((kind) => policy.authSchemes?.includes(kind) ?? true);
-    const met = wanted.map((scheme) => meet(scheme, situation, destination));
-    const unmet = met.find((result) => "code" in result);
-    const withheld =
-      holdsAny && !sendsCredentials && wanted.length > 0 ? notGivenFor(destination.url) : undefined;
-    const lack = unmet ?? withheld;
-    const obstacle = allowed ? lack : forbidden(wanted);
-    return {
-      wanted,
-      offered,
-      allowed,
-      supported: lack === undefined,
-      obstacle,
-      schemes: met as ChosenScheme[],
-    };
-  });
   const usable = weighed.filter(({ obstacle }) => obstacle === undefined);
-  const [best] = usable.toSorted((one, other) => strengthOf(other.wanted) - strengthOf(one.wanted));
-  const shown = weighed.filter(({ offered, supported }) => offered || supported);
-  const rows = shown.map((option): MatrixRow => {
-    const { wanted, offered, supported, allowed, obstacle } = option;
-    const chosen = option === best;
-    const merit = chosen ? "The strongest that can be met." : "No stronger than the one chosen.";
-    const subject = printable(describeSchemes(wanted));
-    return {
-      axis: "security",
-      subject,
-      offered,
-      supported,
-      allowed,
-      chosen,
-      reason: obstacle?.message ?? merit,
-    };
-  });
-
   const carriers = usable.flatMap(({ wanted }) => wanted.flatMap(({ parameter }) => parameter ?? []));
-  const forwarded = held?.forwarded ? [...new Set(carriers)] : [];
-  const nearest = shown.find(({ allowed }) => allowed) ?? shown[0];
+  const forwarded = held.forwarded ? [...new Set(carriers)] : [];
+  const nearest = weighed.find(({ allowed }) => allowed) ?? weighed[0];
   return {
     choice: { required, sendsCredentials, schemes: best?.schemes ?? [], forwarded },
-    rows,
+    rows: weighed.map((option) => rowOf(option, option === best)),
     obstacle: best ? undefined : nearest?.obstacle,
   };
 }
 
 /** A skill's own requirements replace the card's, as an operation's do in OpenAPI. */
-function optionsOf(
-  { card, skill, abilities }: Situation,
-  holdsAny: boolean,
-): { required: boolean; options: Option[] } {
-  const requirements = skill?.securityRequirements ?? card.securityRequirements ?? [];
+function optionsOf({ card, skill }: Situation, holdsAny: boolean): { required: boolean; options: Option[] } {
+  const optional = holdsAny ? Object.keys(card.securitySchemes ?? {}).slice(0, MOST_SCHEMES) : [];
+  const implied = [...optional.map((name) => ({ schemes: { [name]: {} } })), {}];
+  const requirements =
+    [skill?.securityRequirements, card.securityRequirements].find((list) => list?.length) ?? implied;
   const options = requirements.map((requirement) => ({ wanted: wantedBy(requirement, card), offered: true }));
-  const required = options.length > 0 && options.every(({ wanted }) => wanted.length > 0);
-  if (required) return { required, options };
-  if (options.length === 0) {
-    const optional = holdsAny ? Object.keys(card.securitySchemes ?? {}).slice(0, MOST_SCHEMES) : [];
-    for (const name of optional)
-      options.push({ wanted: wantedBy({ schemes: { [name]: {} } }, card), offered: true });
-    options.push({ wanted: [], offered: true });
-  }
+  return { required: options.every(({ wanted }) => wanted.length > 0), options };
+}
+
+function undeclared(held: HeldCredentials): Option[] {
+  return (["oauth2", "bearer", "basic"] as const)
+    .filter((kind) => held[kind])
+    .map((kind) => ({ wanted: [{ name: kind, kind, parameter: "authorization" }], offered: false }));
+}
+
+function weighOption(
+  option: Option,
+  situation: Situation,
+  destination: Destination,
+  withheld: Obstacle | undefined,
+): WeighedOption {
+  const { wanted } = option;
+  const kinds = wanted.length === 0 ? (["none"] as const) : wanted.map(({ kind }) => kind);
+  const allowed = kinds.every((kind) => situation.policy.authSchemes?.includes(kind) ?? true);
+  const met = wanted.map((scheme) => meet(scheme, situation, destination));
+  const lack = met.find((result) => "code" in result) ?? (wanted.length > 0 ? withheld : undefined);
+  const schemes = met.filter((result) => "kind" in result);
+  return { ...option, schemes, allowed, supported: !lack, obstacle: allowed ? lack : forbidden(wanted) };
+}
+
+function strongestOf(options: readonly WeighedOption[]): WeighedOption | undefined {
+  const usable = options.filter(({ obstacle }) => obstacle === undefined);
+  return usable.sort((one, other) => strengthOf(other.wanted) - strengthOf(one.wanted))[0];
+}
+
+function rowOf({ wanted, offered, supported, allowed, obstacle }: WeighedOption, chosen: boolean): MatrixRow {
+  const subject = printable(describeSchemes(wanted));
+  const merit = chosen ? "The strongest that can be met." : "No stronger than the one chosen.";
   return {
-    required,
-    options: holdsAny && !abilities.credentials?.forwarded ? [...options, ...UNDECLARED] : options,
+    axis: "security",
+    subject,
+    offered,
+    supported,
+    allowed,
+    chosen,
+    reason: obstacle?.message ?? merit,
   };
 }
 
@@ -158,11 +156,11 @@ function credentialFor(
 function issuerFor(
   { issuer }: WantedScheme,
   held: HeldCredentials,
-  { locator, trust }: Situation,
+  { served, trust }: Situation,
 ): ChosenScheme["issuer"] | Obstacle {
   const pinned = held.oauth2?.tokenUrl;
   if (pinned !== undefined) return { url: pinned, discovery: false, allow: allowanceFor(new URL(pinned)) };
-  const url = issuer && locator.locate({ url: issuer.url, protocolBinding: "" });
+  const url = issuer && locate({ url: issuer.url, protocolBinding: "" }, served);
   if (!issuer || !url?.protocol.startsWith("http")) {
     return {
       code: "credentials.missing",

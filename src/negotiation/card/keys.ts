@@ -21,6 +21,8 @@ const ALGORITHMS: Record<string, readonly string[]> = {
   rsa: ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"],
 };
 
+const SHORTEST_RSA_KEY = 2048;
+
 function parsed(material: KeyMaterial): KeyMaterial {
   if (typeof material !== "string") return material;
   const text = material.trim();
@@ -30,7 +32,8 @@ function parsed(material: KeyMaterial): KeyMaterial {
 function described(key: KeyObject, jwk: Record<string, unknown> = {}): Key {
   const possible = ALGORITHMS[key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? ""] ?? [];
   const algorithms = possible.filter((algorithm) => algorithm === (jwk.alg ?? algorithm));
-  if (algorithms.length === 0) throw new Error("The key's type or algorithm is not one for signing cards");
+  const isShort = (key.asymmetricKeyDetails?.modulusLength ?? SHORTEST_RSA_KEY) < SHORTEST_RSA_KEY;
+  if (algorithms.length === 0 || isShort) throw new Error("The key is not fit for signing cards");
   return { key, kid: typeof jwk.kid === "string" ? jwk.kid : undefined, algorithms };
 }
 
@@ -43,7 +46,7 @@ function imported(material: KeyMaterial, create: typeof createPublicKey | typeof
 function unusable(kind: "private" | "public"): A2AError {
   return new A2AError("INVALID_CONFIGURATION", `The key is not a usable ${kind} key.`, {
     rule: "card.key",
-    hint: "Give an EC, Ed25519 or RSA key, as PEM text with no passphrase or as a JWK.",
+    hint: "Give an EC, Ed25519 or RSA (2048 bits or more) key, as PEM text with no passphrase or as a JWK.",
   });
 }
 

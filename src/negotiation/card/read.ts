@@ -28,6 +28,7 @@ export function invalidCard(problem: string): A2AError {
 }
 
 export function parseCardText(bytes: Uint8Array): unknown {
+  if (bytes.length === 0) throw invalidCard("It is empty.");
   if (bytes.length > DOCUMENT_LIMITS.bytes) throw invalidCard("It is larger than 1 MiB.");
   try {
     return parseJson(bytes, DOCUMENT_LIMITS);

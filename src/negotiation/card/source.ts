@@ -1,5 +1,5 @@
 // What a user may mean by "the agent": a host, a base URL, the URL of a card, or a file.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { A2AError } from "../../protocol/errors.ts";
@@ -35,9 +35,7 @@ export function sourceOf(given: string | URL | object): Source {
 function isPath(text: string): boolean {
   if (/^[^/]+@/.test(text)) return false;
   return (
-    !HOST_FIRST.test(text) ||
-    /^[^/]*\.json$/i.test(text) ||
-    statSync(text, { throwIfNoEntry: false })?.isFile() === true
+    !HOST_FIRST.test(text) || /^[^/]*\.json$/i.test(text) || (existsSync(text) && statSync(text).isFile())
   );
 }
 
