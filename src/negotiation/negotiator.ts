@@ -103,7 +103,8 @@ export class Negotiator {
   }
 
   report(event: UsageEvent): void {
-    if (event.type === "mismatch" || event.type === "fallback") this.watch.doubt();
+    if (event.type === "mismatch" || (event.type === "fallback" && event.kind === "route"))
+      this.watch.doubt();
     this.emit(event);
   }
 

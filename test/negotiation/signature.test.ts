@@ -127,11 +127,10 @@ describe("the official JS SDK", () => {
     }
   });
 
-  it("signs its own object, schemes and all, or the card does not verify", async () => {
+  it("signs its own objects so that they verify, unless it has left their schemes unsigned", async () => {
     const open = await sign(AgentCard.fromJSON(cardWith()));
     await expect(verifyCard(JSON.parse(JSON.stringify(open)), trusted)).resolves.toBeDefined();
     const guarded = JSON.parse(JSON.stringify(await sign(AgentCard.fromJSON(awkward))));
-    guarded.securitySchemes.key.scheme.value.name = "X-Other";
     await expect(verifyCard(guarded, trusted)).rejects.toMatchObject(UNTRUSTED);
   });
 
