@@ -1,5 +1,4 @@
 import type { Owner } from "../protocol/caller.ts";
-import { invalidParams } from "../protocol/errors.ts";
 import { digest } from "./digest.ts";
 import type { Webhook } from "./store.ts";
 
@@ -22,13 +21,15 @@ export interface Delivery extends Progress {
   readonly lane: string;
 }
 
+export type PutResult = "stored" | "no_task" | "no_room";
+
 /** Each webhook is a cursor into its task's log, so an event is stored once however many receive it. */
 export interface Outbox {
   /**
    * Adds a webhook for the events still to come, or replaces the one of the same id, which keeps its
-   * place. False if there is no such task.
+   * place.
    */
-  put(owner: Owner, taskId: string, webhook: Webhook): Promise<boolean>;
+  put(owner: Owner, taskId: string, webhook: Webhook): Promise<PutResult>;
   /** Oldest first. Undefined if there is no such task. */
   list(owner: Owner, taskId: string): Promise<Webhook[] | undefined>;
   /** False if there is no such task. */
@@ -43,13 +44,9 @@ export interface Outbox {
 
 export const WEBHOOKS_PER_TASK = 16;
 
-/** Throws unless the webhook replaces one of those present or fits beside them. */
-export function checkRoom(present: readonly Webhook[], { config }: Webhook, field: string): void {
-  if (present.length < WEBHOOKS_PER_TASK || present.some((other) => other.config.id === config.id)) return;
-  throw invalidParams(field, `would give the task more than ${WEBHOOKS_PER_TASK} push configs.`, {
-    rule: "push.count",
-    hint: "Delete one, or give the id of the one to replace.",
-  });
+/** Whether the webhook replaces one of those present or fits beside them. */
+export function hasRoom(present: readonly Webhook[], { config }: Webhook): boolean {
+  return present.length < WEBHOOKS_PER_TASK || present.some((other) => other.config.id === config.id);
 }
 
 export function laneOf({ principal, tenant }: Owner, { config }: Webhook): string {

@@ -46,7 +46,7 @@ export interface Webhook {
 
 /** What became of a send that may be repeated. */
 export type SendOutcome =
-  | { readonly kind: "task"; readonly taskId: string; readonly sequence: number }
+  | { readonly kind: "task"; readonly taskId: string }
   | { readonly kind: "message"; readonly json: string }
   /** Nobody can say whether the agent got it. A claim whose process has died reads as this. */
   | { readonly kind: "unknown" };

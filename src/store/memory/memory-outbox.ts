@@ -1,6 +1,6 @@
 import type { Owner } from "../../protocol/caller.ts";
 import { Listeners } from "../listeners.ts";
-import { checkRoom, type Delivery, laneOf, type Outbox, type Progress } from "../outbox.ts";
+import { type Delivery, hasRoom, laneOf, type Outbox, type Progress, type PutResult } from "../outbox.ts";
 import type { Webhook } from "../store.ts";
 import type { StoredTask, TaskTable } from "./task-table.ts";
 
@@ -28,13 +28,13 @@ export class MemoryOutbox implements Outbox {
     this.tasks = tasks;
   }
 
-  async put(owner: Owner, taskId: string, webhook: Webhook): Promise<boolean> {
+  async put(owner: Owner, taskId: string, webhook: Webhook): Promise<PutResult> {
     const task = this.tasks.get(owner, taskId);
-    if (!task) return false;
-    checkRoom(webhooksOf(task), webhook, "id");
+    if (!task) return "no_task";
+    if (!hasRoom(webhooksOf(task), webhook)) return "no_room";
     this.attach(task, webhook, task.events.length);
     this.wake(task);
-    return true;
+    return "stored";
   }
 
   async list(owner: Owner, taskId: string): Promise<Webhook[] | undefined> {

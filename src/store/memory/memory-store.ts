@@ -76,8 +76,8 @@ export class MemoryStore implements Store {
     const at = Date.now();
     if (send) {
       const key = ownerKey(owner) + send.key;
-      const wasClaimed = this.claims.delete(key);
-      if (wasClaimed && send.outcome) this.sends.set(key, { principal, tenant, at, outcome: send.outcome });
+      this.claims.delete(key);
+      if (send.outcome) this.sends.set(key, { principal, tenant, at, outcome: send.outcome });
     }
     if (issuedContext !== undefined)
       this.contexts.set(ownerKey(owner) + issuedContext, { principal, tenant, at });
