@@ -5,6 +5,8 @@ export { type ConnectOptions, connect } from "./client/connect.ts";
 export type { Input } from "./client/messages.ts";
 export { type Reply, textOf } from "./client/reply.ts";
 export type { TaskStream } from "./client/task-stream.ts";
+export { readGatewayConfig } from "./gateway/config.ts";
+export { type Gateway, type GatewayAgent, type GatewayOptions, startGateway } from "./gateway/gateway.ts";
 export { discover } from "./negotiation/card/discover.ts";
 export type { Finding } from "./negotiation/card/findings.ts";
 export { lintCard } from "./negotiation/card/lint.ts";
@@ -27,6 +29,10 @@ export { A2AError, type Reason } from "./protocol/errors.ts";
 export type { Logger } from "./protocol/logger.ts";
 export * from "./protocol/model.ts";
 export type { JsonObject, JsonValue } from "./protocol/values.ts";
+export { generateApiKey, hashApiKey } from "./server/access/api-keys.ts";
+export { createHandler, type Handler, type HandlerOptions } from "./server/handler.ts";
+export { type Card, type ServeOptions, type Server, serve } from "./server/serve.ts";
+export type { CustomAuth } from "./server/settings/auth.ts";
 export {
   type Agent,
   type AgentContext,

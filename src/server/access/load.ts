@@ -1,0 +1,54 @@
+import { totalmem } from "node:os";
+import { getHeapStatistics } from "node:v8";
+import { A2AError } from "../../protocol/errors.ts";
+import type { HostSettings } from "../settings/host.ts";
+
+const SAMPLE_MS = 250;
+const RETRY_MS = 1000;
+const SAFE_SHARE = 0.8;
+const AVAILABLE_MEMORY = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+
+function busy(rule: string, message: string): A2AError {
+  return new A2AError("UNAVAILABLE", message, { rule, retryAfterMs: RETRY_MS });
+}
+
+/** Turns new calls away while the process has too much to do, so that those it has can finish. */
+export class Load {
+  limits: HostSettings["shedding"];
+  /** Calls and streams in progress. */
+  calls = 0;
+  isDraining = false;
+  private isStrained = false;
+  private sampledAt = performance.now();
+  private readonly sampler = setInterval(() => this.sample(), SAMPLE_MS).unref();
+
+  constructor(limits: HostSettings["shedding"]) {
+    this.limits = limits;
+  }
+
+  checkRunning(): void {
+    if (this.isDraining) throw busy("server.draining", "The server is shutting down.");
+  }
+
+  check(): void {
+    this.checkRunning();
+    if (this.isStrained || this.calls >= this.limits.calls) {
+      throw busy("server.overloaded", "The server is too busy to take this call.");
+    }
+  }
+
+  close(): void {
+    clearInterval(this.sampler);
+  }
+
+  private sample(): void {
+    const { memory = AVAILABLE_MEMORY * SAFE_SHARE, eventLoopDelay = Number.POSITIVE_INFINITY } = this.limits;
+    const { used_heap_size, heap_size_limit, external_memory } = getHeapStatistics();
+    const now = performance.now();
+    this.isStrained =
+      now - this.sampledAt - SAMPLE_MS > eventLoopDelay ||
+      used_heap_size + external_memory > memory ||
+      used_heap_size > heap_size_limit * SAFE_SHARE;
+    this.sampledAt = now;
+  }
+}

@@ -1,0 +1,135 @@
+import type { Endpoint, InboundCall, LegacyFileBytes } from "../../bindings/binding.ts";
+import type { Identity } from "../../protocol/caller.ts";
+import { type A2AError, disclose } from "../../protocol/errors.ts";
+import type { WireLimits } from "../../protocol/limits.ts";
+import {
+  type EventStream,
+  OPERATIONS,
+  type Operation,
+  type RequestOf,
+  type ResultOf,
+} from "../../protocol/operations.ts";
+import type { MaybePromise } from "../../protocol/values.ts";
+import type { RunningAgent } from "../agent/running-agent.ts";
+import type { Shared } from "../shared.ts";
+import { failureOf } from "../telemetry/failure.ts";
+import { traceIdIn } from "./admitted.ts";
+import { Refusals } from "./refusals.ts";
+import { type AnyRequest, Visit } from "./visit.ts";
+import { watched } from "./watched-stream.ts";
+
+/** The agents that can be reached at one address. */
+export interface Destination {
+  readonly limits: WireLimits;
+  /** Set when every call goes to the same agent, whatever its tenant. */
+  readonly only: RunningAgent | undefined;
+  choose(tenant: string | undefined): RunningAgent;
+}
+
+const UNKNOWN = "unknown";
+
+/** Every check between a binding and an agent, the same for all bindings. */
+export class Admission implements Endpoint {
+  private readonly shared: Shared;
+  private readonly destination: Destination;
+  private readonly unrouted: Refusals;
+  /** Failed calls that a Visit has recorded. Any other failed before it got that far. */
+  private readonly recorded = new WeakSet<InboundCall>();
+  private readonly identities = new WeakMap<object, Identity>();
+
+  constructor(shared: Shared, destination: Destination) {
+    this.shared = shared;
+    this.destination = destination;
+    this.unrouted = new Refusals(shared.logger);
+  }
+
+  get limits(): WireLimits {
+    return this.destination.limits;
+  }
+
+  get keepAliveMs(): number {
+    return this.shared.configuration.settings.timeouts.keepAlive;
+  }
+
+  get legacyFileBytes(): LegacyFileBytes | undefined {
+    return this.shared.configuration.settings.legacyFileBytes;
+  }
+
+  identify(call: InboundCall): MaybePromise<Identity> {
+    this.shared.load.check();
+    const { authentication } = this.shared.configuration;
+    const found = authentication.identify(call);
+    if (!authentication.isOn) return found;
+    // A call can still fail in its binding, and the audit trail should say whose it was.
+    const remember = (identity: Identity): Identity => {
+      this.identities.set(call, identity);
+      return identity;
+    };
+    return found instanceof Promise ? found.then(remember) : remember(found);
+  }
+
+  async handle<Op extends Operation>(
+    operation: Op,
+    decode: () => RequestOf<Op>,
+    call: InboundCall,
+    identity: Identity,
+  ): Promise<ResultOf<Op>> {
+    this.shared.load.check();
+    const { destination } = this;
+    const routed = destination.only ? undefined : decode();
+    const agent = destination.choose((routed as AnyRequest | undefined)?.tenant);
+    const visit = new Visit(this.shared, agent, operation, call, identity);
+    try {
+      visit.enter();
+      const found = visit.deployment.offer();
+      const offer = found instanceof Promise ? await found : found;
+      const [request, admitted] = visit.admit(offer, routed ? () => routed : decode);
+      const perform = (): Promise<ResultOf<Op>> => offer.service[operation](request, admitted);
+      const result = await (visit.span ? visit.span.run(perform) : perform());
+      if (OPERATIONS[operation].streams) {
+        return watched(result as EventStream, call.signal, (error) =>
+          this.end(visit, call, error),
+        ) as ResultOf<Op>;
+      }
+      visit.end();
+      return result;
+    } catch (error) {
+      this.end(visit, call, error);
+      throw error;
+    }
+  }
+
+  disclose(error: unknown, call: InboundCall): A2AError {
+    const { only } = this.destination;
+    const safe = disclose(error, (only ?? this.shared).logger);
+    const isRefusal = safe.reason !== "CANCELED" && safe.reason !== "DEADLINE_EXCEEDED";
+    if (isRefusal && !this.recorded.has(call)) this.recordEarlyFailure(safe, call);
+    const challenge = this.shared.configuration.authentication.challengeFor(safe);
+    if (challenge) call.replyParameters["www-authenticate"] ??= challenge;
+    return safe;
+  }
+
+  private end(visit: Visit, call: InboundCall, error: unknown): void {
+    if (error !== undefined) this.recorded.add(call);
+    visit.end(error);
+  }
+
+  private recordEarlyFailure(error: A2AError, call: InboundCall): void {
+    const { only } = this.destination;
+    const failure = failureOf(error);
+    this.shared.metrics?.countCall(
+      { agent: only?.name ?? "", binding: call.binding, operation: UNKNOWN },
+      failure,
+    );
+    (only?.refusals ?? this.unrouted).record(
+      { principal: this.identities.get(call)?.principal ?? "", tenant: "" },
+      call,
+      {
+        operation: UNKNOWN,
+        traceId: traceIdIn(call.parameters),
+        verdicts: [],
+        ...failure,
+      },
+    );
+  }
+}
