@@ -69,7 +69,8 @@ export async function readSettingsFile<Schema extends z.ZodType>(
 
   const interpreter = new Interpreter(schema, dirname(path));
   const value = interpreter.read(document.toJS());
-  const result = interpreter.problems.length > 0 ? interpreter : validate(schema, value);
+  const { problems } = interpreter;
+  const result = problems.length > 0 ? { problems } : validate(schema, value);
   if ("value" in result) return result.value;
   throw invalidSettings(result.problems, (setting) => at(offsetOf(yaml, document, setting)));
 }
