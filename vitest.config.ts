@@ -6,6 +6,7 @@ const shared = { testTimeout: 30_000, hookTimeout: 60_000, setupFiles: ["test/su
 export default defineConfig({
   resolve: { alias: { "parley-a2a": fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
   test: {
+    globalSetup: ["test/support/build.ts"],
     projects: [
       {
         extends: true,

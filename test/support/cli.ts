@@ -37,7 +37,7 @@ export interface RunOptions {
 /** Starts the built command. It is killed when the test file ends, if it still runs. */
 export function spawnParley(args: string[], { cwd = folderWith(), env, input }: RunOptions = {}) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(PARLEY_|A2ACLI_|(FORCE|NO)_COLOR)/.test(name),
+    ([name]) => !/^(PARLEY_|A2ACLI_|npm_|(FORCE|NO)_COLOR)/.test(name),
   );
   const child = spawn(process.execPath, [PARLEY, ...args], {
     cwd,

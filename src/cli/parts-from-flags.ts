@@ -1,0 +1,52 @@
+import { buffer } from "node:stream/consumers";
+import { filePart } from "../parts/sending.ts";
+import { parseJson } from "../protocol/codec/json-text.ts";
+import { A2AError } from "../protocol/errors.ts";
+import { REQUEST_LIMITS } from "../protocol/limits.ts";
+import type { Part } from "../protocol/model.ts";
+import { readText, textOf } from "../protocol/settings/text-file.ts";
+import type { JsonValue } from "../protocol/values.ts";
+import { usageError } from "./failure.ts";
+import type { PartFlag } from "./grammar/options.ts";
+
+const STDIN = "-";
+
+export async function readStdinText(): Promise<string> {
+  return textOf(await buffer(process.stdin), "The standard input");
+}
+
+/** Parses JSON that the user wrote. `name` says where. */
+export function jsonFrom(text: string, name: string): JsonValue {
+  try {
+    return parseJson(text, REQUEST_LIMITS) as JsonValue;
+  } catch (error) {
+    if (!(error instanceof A2AError)) throw error;
+    const position = /position (\d+)/.exec(error.message)?.[1];
+    const line = position ? `:${text.slice(0, Number(position)).split("\n").length}` : "";
+    const hint = error.hint ?? "JSON has double quotes, no comments and no comma before a closing bracket.";
+    throw usageError(`${name}${line}: ${error.message}`, hint);
+  }
+}
+
+async function dataFrom(value: string): Promise<JsonValue> {
+  if (value === STDIN) return jsonFrom(await readStdinText(), "stdin");
+  return /^\s*[[{]/.test(value) ? jsonFrom(value, "--data") : jsonFrom(readText(value), value);
+}
+
+async function partFrom({ kind, value, mediaType }: PartFlag, accepts?: readonly string[]): Promise<Part> {
+  const declared = mediaType === undefined ? {} : { mediaType };
+  if (kind === "text") return { text: value, ...declared };
+  if (kind === "data") return { data: await dataFrom(value), ...declared };
+  if (/^https?:\/\//i.test(value)) return { url: value, ...declared };
+  return filePart(value === STDIN ? await buffer(process.stdin) : value, { mediaType, accepts });
+}
+
+/** The Parts, in the order of their flags. `accepts` is the receiver's input modes. */
+export async function partsFrom(flags: readonly PartFlag[], accepts?: readonly string[]): Promise<Part[]> {
+  if (flags.filter(({ kind, value }) => kind !== "text" && value === STDIN).length > 1) {
+    throw usageError("Only one Part can come from the standard input.", "Give the others as files.");
+  }
+  const parts: Part[] = [];
+  for (const flag of flags) parts.push(await partFrom(flag, accepts));
+  return parts;
+}

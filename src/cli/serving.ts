@@ -1,0 +1,86 @@
+// What `parley gateway` and `parley demo` share: their flags, their banner and their signals.
+import { A2AError } from "../protocol/errors.ts";
+import type { Host, HostOptions, ServedAgent } from "../server/host.ts";
+import { printLine } from "./terminal/output.ts";
+import { commandLine } from "./terminal/text.ts";
+
+export interface ServerFlags {
+  readonly host?: string;
+  readonly port?: number;
+  readonly publicUrl?: string;
+  readonly store?: string;
+  readonly urlParts?: "fetch" | "pass" | "deny";
+  readonly anonymous?: boolean;
+  readonly debug?: boolean;
+}
+
+/** npm passes a Ctrl-C on to a process that the terminal has already sent it to. */
+const ECHOED_SIGNAL_MS = 500;
+
+const FLAG_HINTS: Readonly<Record<string, string>> = {
+  port: "Choose another with --port, or stop the program that has it.",
+  host: "Set auth in a configuration file, or add --anonymous if anyone may call.",
+};
+
+/** The settings that flags override. Those that were not given are left out. */
+export function hostOverrides({
+  host,
+  port,
+  publicUrl,
+  anonymous,
+  debug,
+}: ServerFlags): Omit<HostOptions, "agents"> {
+  const given = { host, port, publicUrl, anonymous, logLevel: debug ? "debug" : undefined };
+  return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+}
+
+/** Resolves at the first of these signals. A later one ends the process without waiting for its tasks. */
+export function stopSignal(signals: readonly NodeJS.Signals[]): Promise<void> {
+  let firstAt: number | undefined;
+  return new Promise((resolve) => {
+    for (const signal of signals) {
+      process.on(signal, () => {
+        firstAt ??= Date.now();
+        if (Date.now() - firstAt > ECHOED_SIGNAL_MS) process.exit(1);
+        resolve();
+      });
+    }
+  });
+}
+
+export function withFlagHint(error: unknown): never {
+  if (!(error instanceof A2AError)) throw error;
+  const isPortTaken = (error.cause as NodeJS.ErrnoException | undefined)?.code === "EADDRINUSE";
+  const applies = error.rule === "listen.failed" ? isPortTaken : /without signing in/.test(error.message);
+  throw applies ? error.with({ hint: FLAG_HINTS[error.field ?? ""] ?? error.hint }) : error;
+}
+
+export function printListening(title: string, url: string): void {
+  printLine(["bold", title], " listening on ", ["cyan", url]);
+}
+
+export function endpointRows(agent: ServedAgent): string[][] {
+  const rows = new Map<string, string[]>();
+  for (const { protocolBinding, protocolVersion, url, tenant } of agent.interfaces()) {
+    const address = tenant ? `${url}, tenant ${tenant}` : url;
+    const key = `${protocolBinding} ${address}`;
+    const versions = rows.get(key)?.[2];
+    rows.set(key, [
+      protocolBinding,
+      address,
+      versions ? `${versions}, ${protocolVersion}` : `A2A ${protocolVersion}`,
+    ]);
+  }
+  return [["Card", `${agent.url}/.well-known/agent-card.json`], ...rows.values()];
+}
+
+export function printTrial(url: string, ...flags: readonly string[]): void {
+  printLine();
+  printLine("Try it, in another terminal:");
+  printLine("  ", ["bold", commandLine("send", "-a", url, ...flags, "hello")]);
+}
+
+export async function drain(server: Pick<Host, "logger" | "close">): Promise<void> {
+  server.logger.info({}, "Letting running tasks finish. Signal again to stop at once");
+  await server.close();
+}
