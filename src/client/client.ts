@@ -16,6 +16,7 @@ import { Follower, type Updates } from "./follower.ts";
 import type { Errand, Link } from "./link.ts";
 import { type Input, type MessageOptions, requestFor } from "./messages.ts";
 import { type Reply, replyFrom } from "./reply.ts";
+import { duringTask } from "./setbacks.ts";
 import { parametersSetting, timeoutSetting } from "./settings.ts";
 import { TaskStream } from "./task-stream.ts";
 
@@ -73,9 +74,13 @@ export class Client implements AsyncDisposable {
   async send(input: Input, options: SendOptions = {}): Promise<Reply> {
     const response = await this.sendMessage(requestFor(input, options), options);
     const { task } = response;
-    return task && !model.isSettled(task.status.state)
-      ? this.follow(task.id, options).reply()
-      : replyFrom(response);
+    if (!task || model.isSettled(task.status.state)) return replyFrom(response);
+    // Some agents answer at once, whatever they are asked.
+    try {
+      return await this.follow(task.id, options).reply();
+    } catch (error) {
+      throw duringTask(error, task.id);
+    }
   }
 
   /** Sends a message, and gives its events as they happen. */
@@ -92,8 +97,8 @@ export class Client implements AsyncDisposable {
   }
 
   /** A Part's checked bytes. A URL is fetched through the address guard, without the agent's credentials. */
-  download(part: model.Part, options: Pick<CallOptions, "signal" | "verdicts"> = {}): Promise<Content> {
-    return this.pipeline.open(part, inspectionOf(options));
+  download(part: model.Part, options: Omit<Inspection, "owner"> = {}): Promise<Content> {
+    return this.pipeline.open(part, { ...options, owner: OWNER });
   }
 
   async sendMessage(
@@ -104,7 +109,8 @@ export class Client implements AsyncDisposable {
     const checked = await this.checkedSend(request, inspection);
     const errand = await this.errandFor(checked.message.taskId, options);
     const response = await this.link.request("sendMessage", checked, errand);
-    return this.checkedReply(response, errand, inspection);
+    if (response.task) this.track(response.task.id, response.task.status, errand.terms);
+    return this.inspected(response, inspection);
   }
 
   sendStreamingMessage(request: model.SendMessageRequest, options: CallOptions = {}): TaskStream {
@@ -241,15 +247,6 @@ export class Client implements AsyncDisposable {
     const checked = checkedCopy(OPERATIONS.sendMessage.request, request);
     checked.message = (await this.pipeline.inspectMessage(checked.message, inspection)).forAgent;
     return checked;
-  }
-
-  private checkedReply(
-    response: model.SendMessageResponse,
-    errand: Errand,
-    inspection: Inspection,
-  ): Promise<model.SendMessageResponse> {
-    if (response.task) this.track(response.task.id, response.task.status, errand.terms);
-    return this.inspected(response, inspection);
   }
 
   private async inspected(

@@ -29,7 +29,7 @@ export async function connect(source: string | URL | object, options: ConnectOpt
   const contract = await unlessAborted(Promise.resolve(link.negotiator.contract(settings.needs)), signal);
   const egress = new Egress(settings.egress);
   const { url } = sourceOf(source);
-  const trustedOrigins = url ? [url.origin] : [];
+  const trustedOrigins = [...(url ? [url.origin] : []), ...(contract.allow.origins ?? [])];
   const client = new Client(link, contract, (card) =>
     createPipeline({ policy: settings.parts, card, sender: true, egress, trustedOrigins }),
   );

@@ -1,15 +1,21 @@
-import { isAnswer } from "../bindings/failures.ts";
-import { refusalError } from "../negotiation/refusal.ts";
-import { A2AError, hasReason } from "../protocol/errors.ts";
+import type { A2AError } from "../protocol/errors.ts";
 import type { SendMessageRequest, StreamResponse, Task } from "../protocol/model.ts";
-import type { EventStream, RequestOf, StreamItem } from "../protocol/operations.ts";
+import type { RequestOf, StreamItem } from "../protocol/operations.ts";
 import { RESUME_PARAMETER } from "../protocol/parameters.ts";
 import type { Errand, Link } from "./link.ts";
-import { backOff, inDoubt } from "./resending.ts";
+import { OpenStream, type StreamingOperation } from "./open-stream.ts";
+import { backOffMs, inDoubt, pause } from "./resending.ts";
+import {
+  emptyStream,
+  isPassing,
+  isRefusal,
+  isUnsupported,
+  lostContact,
+  pollingForbidden,
+} from "./setbacks.ts";
 import { TaskTracker, type TrackerOptions, type Update } from "./task-tracker.ts";
-import { Watchdog } from "./watchdog.ts";
 
-/** Never empty batches, in order. They end only at a state that was asked for; anything else throws. */
+/** Batches in order. They end where the options say, and any other end is thrown. */
 export type Updates = AsyncGenerator<readonly Update[], void>;
 
 export interface FollowerOptions extends TrackerOptions {
@@ -19,10 +25,6 @@ export interface FollowerOptions extends TrackerOptions {
   readonly patienceMs?: number | undefined;
 }
 
-type Streaming = "sendStreamingMessage" | "subscribeToTask";
-
-/** How long a finished stream is given to close, so that its connection can be used again. */
-const CLOSING_MS = 250;
 const LONGEST_PAUSE_MS = 2000;
 
 /** Follows one task: by stream where there is one, across lost connections, and otherwise by polling. */
@@ -36,8 +38,10 @@ export class Follower {
   private position: number | undefined;
   /** A stream's last event, kept back until the stored task has been compared with what came before it. */
   private ending: StreamResponse | undefined;
-  /** Whether the current attempt has brought anything new. */
-  private hasNews = false;
+  /** Rounds since a stream last brought something new. */
+  private quietRounds = 0;
+  /** How long the agent has asked to be left alone. */
+  private retryAfterMs = 0;
   /** When contact was lost, for as long as it stays so. */
   private lostAt: number | undefined;
 
@@ -64,7 +68,7 @@ export class Follower {
     if (this.canStream) {
       try {
         yield* this.listen("sendStreamingMessage", request);
-        if (!tracker.hasBegun) throw inDoubt(endedEarly(), request.message.messageId);
+        if (!tracker.hasBegun) throw inDoubt(emptyStream(), request.message.messageId);
       } catch (error) {
         if (tracker.hasBegun) this.endure(error);
         else if (isUnsupported(error)) refusal = error;
@@ -106,33 +110,43 @@ export class Follower {
   /** Follows the task from wherever it has got to, its end included. */
   async *pursue(): Updates {
     const { errand, tracker } = this;
+    const { patienceMs = Number.POSITIVE_INFINITY } = this.options;
+    const longestPauseMs = errand.terms.polling?.intervalMs ?? LONGEST_PAUSE_MS;
     errand.isBound ||= tracker.hasBegun;
-    let waitingSince: number | undefined;
-    for (let idle = 0; !tracker.isOver; idle = this.hasNews ? Number(!this.canStream) : idle + 1) {
-      waitingSince = tracker.isWaitingForCaller ? (waitingSince ?? Date.now()) : undefined;
-      if (waitingSince && Date.now() - waitingSince > (this.options.patienceMs ?? Number.POSITIVE_INFINITY))
-        return;
-      await backOff(idle, errand.terms.polling?.intervalMs ?? LONGEST_PAUSE_MS, errand.signal);
-      this.hasNews = false;
-      let refusal: A2AError | undefined;
-      if (this.canStream && !this.ending) {
-        try {
-          yield* this.listen("subscribeToTask", this.taskRequest());
-        } catch (error) {
-          // Agents refuse a subscription to a finished or idle task in many ways. The task itself will tell.
-          if (isRefusal(error)) refusal = error;
-          else this.endure(error);
-          if (!refusal && this.position !== undefined && !hasReason(error, "DEADLINE_EXCEEDED")) continue;
-        }
-        if (tracker.isOver || (this.hasNews && !this.ending)) continue;
-      }
-      if (!(yield* this.poll()) || tracker.isOver) continue;
-      if (isUnsupported(refusal) && !tracker.isWaitingForCaller) {
-        this.stopStreaming(refusal);
-        if (errand.terms.polling) this.reportPolling(refusal);
-      }
-      if (!errand.terms.polling && (refusal || !this.canStream)) throw pollingForbidden(tracker.taskId);
+    let lastAtWork = Date.now();
+    while (!tracker.isOver) {
+      if (!tracker.isWaitingForCaller) lastAtWork = Date.now();
+      else if (Date.now() - lastAtWork > patienceMs) return;
+      await pause(Math.max(backOffMs(this.quietRounds++, longestPauseMs), this.retryAfterMs), errand.signal);
+      this.retryAfterMs = 0;
+      yield* this.round();
     }
+  }
+
+  /** One try at a subscription, and one at the stored task if that brought nothing. */
+  private async *round(): Updates {
+    const { errand, tracker } = this;
+    let refusal: A2AError | undefined;
+    if (this.canStream && !this.ending) {
+      try {
+        yield* this.listen("subscribeToTask", this.taskRequest());
+      } catch (error) {
+        // Agents refuse a subscription to a finished or idle task in many ways. The task itself will tell.
+        if (isRefusal(error)) refusal = error;
+        // A snapshot would lose the place from which the stream can go on.
+        else if (this.endure(error).reason === "UNAVAILABLE" && this.position !== undefined) return;
+      }
+      if (tracker.isOver || (this.quietRounds === 0 && !this.ending)) return;
+    }
+    const latest = await this.poll();
+    if (latest === undefined) return;
+    yield* this.report(latest);
+    if (tracker.isOver) return;
+    if (isUnsupported(refusal) && !tracker.isWaitingForCaller) {
+      this.stopStreaming(refusal);
+      if (errand.terms.polling) this.reportPolling(refusal);
+    }
+    if (!errand.terms.polling && (refusal || !this.canStream)) throw pollingForbidden();
   }
 
   /** Reads a task that is about to be continued, since the agent may go on showing it as it is now. */
@@ -154,43 +168,33 @@ export class Follower {
   }
 
   /** Reads one stream for as long as it lasts and is of use. */
-  private async *listen<Op extends Streaming>(operation: Op, request: RequestOf<Op>): Updates {
-    const { errand, tracker, position } = this;
-    const watchdog = new Watchdog(errand.timeoutMs, errand.signal);
+  private async *listen<Op extends StreamingOperation>(operation: Op, request: RequestOf<Op>): Updates {
+    const { tracker } = this;
+    const isSend = operation === "sendStreamingMessage";
     // Between a snapshot and the events after it, an agent without event numbers may drop or repeat one.
-    const isSpliced =
-      operation === "subscribeToTask" && (tracker.hasBegun || this.options.known !== undefined);
-    const resumed = position !== undefined && {
-      ...errand,
-      parameters: { ...errand.parameters, [RESUME_PARAMETER]: `${position}` },
-    };
-    let batches: AsyncIterator<readonly StreamItem[]> | undefined;
+    const isSpliced = !isSend && this.isUnderWay;
+    const stream = await OpenStream.open(this.link, operation, request, this.resumingErrand());
+    this.lostAt = undefined;
     try {
-      const stream = await this.link.deliver(operation, request, resumed || errand, watchdog.signal);
-      const opened = (stream as EventStream)[Symbol.asyncIterator]();
-      batches = opened;
-      this.lostAt = undefined;
       for (let isOfUse = true; isOfUse; ) {
-        const next = await opened.next();
+        const batch = await stream.read();
         const updates: Update[] = [];
-        if (next.done) {
-          if (operation === "sendStreamingMessage") tracker.believe(updates);
-          batches = undefined;
-          isOfUse = false;
-        } else {
-          watchdog.feed();
-          isOfUse = next.value.every((item) => this.take(item, isSpliced, updates));
-        }
+        isOfUse = batch?.every((item) => this.take(item, isSpliced, updates)) ?? false;
+        if (batch === undefined && isSend) tracker.believe(updates);
         if (updates.length === 0) continue;
-        this.hasNews = true;
+        this.quietRounds = 0;
         yield updates;
       }
-    } catch (error) {
-      throw watchdog.explain(error);
     } finally {
-      if (batches && (tracker.isOver || this.ending)) letClose(batches, watchdog);
-      else hangUp(batches, watchdog);
+      if (tracker.isOver || this.ending) stream.letClose();
+      else stream.hangUp();
     }
+  }
+
+  private resumingErrand(): Errand {
+    const { errand, position } = this;
+    if (position === undefined) return errand;
+    return { ...errand, parameters: { ...errand.parameters, [RESUME_PARAMETER]: String(position) } };
   }
 
   /** Returns whether to read on. */
@@ -210,41 +214,42 @@ export class Follower {
     return !tracker.isOver;
   }
 
-  /** Reads the stored task once. Returns whether the agent answered. */
-  private async *poll(): AsyncGenerator<readonly Update[], boolean> {
-    let event: StreamResponse;
+  /** Reads the stored task, or gives nothing if the agent cannot be reached just now. */
+  private async poll(): Promise<StreamResponse | undefined> {
+    const { errand, ending } = this;
     try {
-      event = { task: await this.link.request("getTask", this.taskRequest(), this.errand) };
+      const task = await this.link.request("getTask", this.taskRequest(), errand);
+      this.lostAt = undefined;
+      // The store is behind the stream, and may not be asked again.
+      return ending && !errand.terms.polling && !this.tracker.endsAt(task.status) ? ending : { task };
     } catch (error) {
       // An agent may forget a task as soon as it ends.
-      if (this.ending && isRefusal(error)) event = this.ending;
-      else return this.endure(error);
+      if (ending && isRefusal(error)) return ending;
+      this.endure(error);
+      return undefined;
     }
-    this.lostAt = undefined;
-    if (event.task && !this.tracker.endsAt(event.task.status) && !this.errand.terms.polling)
-      event = this.ending ?? event;
-    yield* this.report(event);
-    return true;
   }
 
   private *report(event: StreamResponse): Generator<readonly Update[]> {
     const updates: Update[] = [];
     this.tracker.absorb(event, updates);
     if (updates.length === 0) return;
-    this.hasNews = true;
     this.position = undefined;
     yield updates;
   }
 
   /** Lets a passing failure go by, unless contact has been lost for too long. */
-  private endure(error: unknown): false {
-    if (!isPassing(error) || this.errand.signal?.aborted) throw error;
-    const { taskId = "", hasBegun } = this.tracker;
-    if (!hasBegun && !this.options.known) throw error;
-    // A silent stream is no sign of trouble by itself, so the time starts with the next attempt.
+  private endure(error: unknown): A2AError {
+    if (!isPassing(error) || !this.isUnderWay || this.errand.signal?.aborted) throw error;
+    const { reconnectTimeout } = this.link.options;
     if (this.lostAt === undefined) this.lostAt = Date.now();
-    else if (Date.now() - this.lostAt >= this.link.options.reconnectTimeout) throw lostContact(taskId, error);
-    return false;
+    else if (Date.now() - this.lostAt >= reconnectTimeout) throw lostContact(error);
+    this.retryAfterMs = Math.min(error.retryAfterMs ?? 0, reconnectTimeout);
+    return error;
+  }
+
+  private get isUnderWay(): boolean {
+    return this.tracker.hasBegun || this.options.known !== undefined;
   }
 
   private stopStreaming({ reason }: A2AError): void {
@@ -266,57 +271,4 @@ export class Follower {
   private taskRequest(): { id: string; tenant?: string } {
     return { id: this.tracker.taskId as string, tenant: this.options.tenant };
   }
-}
-
-function letClose(batches: AsyncIterator<unknown>, watchdog: Watchdog): void {
-  watchdog.shorten(CLOSING_MS);
-  batches.next().then(
-    ({ done }) => hangUp(done ? undefined : batches, watchdog),
-    () => watchdog.dismiss(),
-  );
-}
-
-function hangUp(batches: AsyncIterator<unknown> | undefined, watchdog: Watchdog): void {
-  watchdog.dismiss();
-  batches?.return?.().catch(() => {});
-}
-
-function isPassing(error: unknown): boolean {
-  return (
-    hasReason(error, "UNAVAILABLE", "DEADLINE_EXCEEDED", "RATE_LIMITED") ||
-    (hasReason(error, "INTERNAL") && !isAnswer(error))
-  );
-}
-
-function isRefusal(error: unknown): error is A2AError {
-  return (
-    error instanceof A2AError && !isPassing(error) && !hasReason(error, "CANCELED", "INVALID_AGENT_RESPONSE")
-  );
-}
-
-function isUnsupported(error: unknown): error is A2AError {
-  return hasReason(error, "UNSUPPORTED_OPERATION", "METHOD_NOT_FOUND") && isAnswer(error);
-}
-
-function endedEarly(): A2AError {
-  return new A2AError("UNAVAILABLE", "The stream ended before its first event.", {
-    rule: "client.empty_stream",
-  });
-}
-
-function lostContact(taskId: string, cause: unknown): A2AError {
-  return new A2AError("UNAVAILABLE", "Contact with the agent was lost before the task had settled.", {
-    rule: "client.contact_lost",
-    hint: "The task may still be running. Follow it again by its id.",
-    metadata: { taskId },
-    cause,
-  });
-}
-
-function pollingForbidden(taskId?: string): A2AError {
-  return refusalError({
-    code: "feature.missing",
-    message: "The agent gives no stream, and policy does not allow polling.",
-    hint: "Allow fallbacks.polling, with a pollInterval inside the latency budget.",
-  }).with(taskId === undefined ? {} : { unsent: undefined, metadata: { taskId } });
 }

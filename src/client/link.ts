@@ -15,7 +15,8 @@ import {
 } from "../protocol/operations.ts";
 import { EXTENSIONS_PARAMETER, extensionsIn, VERSION_PARAMETER } from "../protocol/parameters.ts";
 import { Connections } from "./connections.ts";
-import { backOff, inDoubt, isRepeatable, isSend } from "./resending.ts";
+import { Failover, routeAt } from "./failover.ts";
+import { isSend } from "./resending.ts";
 import { abandoned, unlessAborted, Watchdog } from "./watchdog.ts";
 
 export interface LinkOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire"> {
@@ -39,8 +40,6 @@ export interface Errand extends Call {
   route?: Route;
 }
 
-/** How often a request that is safe to repeat is sent again after a connection broke under it. */
-const MOST_RESENDS = 5;
 /** How long a fallback that worked is tried before the first choice. */
 const DETOUR_MS = 30_000;
 
@@ -83,57 +82,21 @@ export class Link {
     errand: Errand,
     signal: AbortSignal,
   ): Promise<ResultOf<Op>> {
-    let index = this.startingIndex(errand.terms);
-    let untried = errand.terms.alternatives.length;
-    let resends = 0;
-    let mayRenegotiate = !errand.isBound;
-    /** Set once the request may have reached the agent. From then on no refusal proves that it did not run. */
-    let doubt: A2AError | undefined;
-    for (;;) {
-      const { terms } = errand;
-      const route = routeAt(terms, index);
-      let error: A2AError;
+    const first = this.startingIndex(errand.terms);
+    let failover: Failover | undefined;
+    for (let index = first; ; index = failover.index) {
+      const route = routeAt(errand.terms, index);
       try {
         const result = await this.attempt(route, operation, request, errand, signal);
-        this.noteSuccess(errand, index, untried < terms.alternatives.length);
+        errand.route = route;
+        if (index === 0) this.negotiator.report({ type: "first-choice", route, succeeded: true });
+        if (index !== first) this.detour = { termsId: errand.terms.id, index, until: Date.now() + DETOUR_MS };
         return result;
-      } catch (caught) {
-        if (!(caught instanceof A2AError)) throw caught;
-        error = caught;
+      } catch (error) {
+        if (!(error instanceof A2AError)) throw error;
+        failover ??= new Failover(this, errand, operation, request, first);
+        await failover.after(error, signal);
       }
-
-      const wasRefused = isAnswer(error);
-      const isLost = !wasRefused && !error.unsent;
-      const isMismatch = wasRefused && contradictsCard(operation, error);
-      const isUnreachable = error.unsent === true && hasReason(error, "UNAVAILABLE");
-      if (isLost) doubt = error;
-      if (signal.aborted || this.isClosed) throw conclusion(error, doubt, terms, operation, request);
-      this.noteFailure(route, index, error, isMismatch, wasRefused && !isMismatch);
-
-      const mayResend =
-        isLost &&
-        hasReason(error, "UNAVAILABLE") &&
-        resends < MOST_RESENDS &&
-        isRepeatable(terms, operation, request);
-      if (mayResend || ((isMismatch || isUnreachable) && untried > 0)) {
-        if (mayResend) await backOff(resends++, 1000, signal).catch(() => {});
-        else untried--;
-        index = (index + 1) % (terms.alternatives.length + 1);
-      } else if (
-        (isMismatch || isUnreachable) &&
-        mayRenegotiate &&
-        !doubt &&
-        (await unlessAborted(this.renegotiate(errand), signal).catch(() => false))
-      ) {
-        mayRenegotiate = false;
-        index = 0;
-        untried = errand.terms.alternatives.length;
-      } else {
-        throw conclusion(error, doubt, terms, operation, request);
-      }
-      const to = routeAt(errand.terms, index);
-      if (to !== route)
-        this.negotiator.report({ type: "fallback", kind: "route", from: route, to, reason: error.reason });
     }
   }
 
@@ -175,76 +138,23 @@ export class Link {
     const parameters: Record<string, string | undefined> = {
       ...this.options.parameters,
       ...errand.parameters,
+      ...credentials,
     };
     if (onBehalfOf && route.security.sendsCredentials) {
       for (const name of route.security.forwarded) if (onBehalfOf[name]) parameters[name] = onBehalfOf[name];
     }
-    Object.assign(parameters, credentials);
     parameters[VERSION_PARAMETER] = route.interface.protocolVersion;
     if (terms.extensions.length > 0) {
-      parameters[EXTENSIONS_PARAMETER] = [
-        ...new Set([...terms.extensions, ...extensionsIn(parameters)]),
-      ].join(",");
+      const uris = new Set([...terms.extensions, ...extensionsIn(parameters)]);
+      parameters[EXTENSIONS_PARAMETER] = [...uris].join(",");
     }
     return parameters;
-  }
-
-  /** The card may have changed since it was read. Returns whether that gave the errand new terms. */
-  private async renegotiate(errand: Errand): Promise<boolean> {
-    await this.negotiator.refresh();
-    const { contract } = await this.negotiator.outcome(this.options.needs);
-    if (contract === undefined || contract.id === errand.terms.id) return false;
-    errand.terms = contract;
-    return true;
   }
 
   private startingIndex(terms: Terms): number {
     const { detour } = this;
     return detour?.termsId === terms.id && Date.now() < detour.until ? detour.index : 0;
   }
-
-  private noteSuccess(errand: Errand, index: number, hasMoved: boolean): void {
-    const route = routeAt(errand.terms, index);
-    errand.route = route;
-    if (index === 0) this.negotiator.report({ type: "first-choice", route, succeeded: true });
-    if (hasMoved) this.detour = { termsId: errand.terms.id, index, until: Date.now() + DETOUR_MS };
-  }
-
-  /** An ordinary refusal, such as an unknown task, shows that the route itself works. */
-  private noteFailure(
-    route: Route,
-    index: number,
-    { reason }: A2AError,
-    isMismatch: boolean,
-    works: boolean,
-  ): void {
-    if (isMismatch) this.negotiator.report({ type: "mismatch", route, reason });
-    if (index === 0) this.negotiator.report({ type: "first-choice", route, succeeded: works });
-    else this.negotiator.report({ type: "error-after-fallback", route, reason });
-  }
-}
-
-function routeAt(terms: Terms, index: number): Route {
-  return index === 0 ? terms : (terms.alternatives[index - 1] as Route);
-}
-
-function contradictsCard(operation: Operation, error: A2AError): boolean {
-  return (
-    hasReason(error, "VERSION_NOT_SUPPORTED", "EXTENSION_SUPPORT_REQUIRED") ||
-    (isSend(operation) && hasReason(error, "METHOD_NOT_FOUND"))
-  );
-}
-
-function conclusion(
-  error: A2AError,
-  doubt: A2AError | undefined,
-  terms: Terms,
-  operation: Operation,
-  request: RequestOf<Operation>,
-): A2AError {
-  if (doubt === undefined) return error;
-  if (isSend(operation)) return inDoubt(doubt, (request as SendMessageRequest).message.messageId);
-  return isRepeatable(terms, operation, request) ? error : inDoubt(doubt);
 }
 
 function checkSize({ message }: SendMessageRequest, { maxContentBytes }: Terms): void {

@@ -5,7 +5,6 @@ import { A2AError } from "../protocol/errors.ts";
 import type { SendMessageRequest, TaskPushNotificationConfig } from "../protocol/model.ts";
 import type { Operation, RequestOf } from "../protocol/operations.ts";
 import { isUniqueId } from "../protocol/parameters.ts";
-import { abandoned } from "./watchdog.ts";
 
 export function isSend(operation: Operation): boolean {
   return operation === "sendMessage" || operation === "sendStreamingMessage";
@@ -37,13 +36,12 @@ export function inDoubt(error: A2AError, messageId?: string): A2AError {
   );
 }
 
-/** No pause at first, since a lost connection is usually just that. Then 25 ms, doubling up to `longestMs`. */
-export async function backOff(
-  attempt: number,
-  longestMs: number,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  if (attempt > 0)
-    await sleep(Math.min(25 * 2 ** (attempt - 1), longestMs), null, { signal }).catch(() => {});
-  if (signal?.aborted) throw abandoned(signal);
+/** No pause at first, since a lost connection is usually just that. Then 25 ms, doubling. */
+export function backOffMs(attempt: number, longestMs: number): number {
+  return attempt === 0 ? 0 : Math.min(25 * 2 ** (attempt - 1), longestMs);
+}
+
+/** An abort cuts it short, and is reported by the attempt that follows. */
+export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  if (ms > 0) await sleep(ms, null, { signal }).catch(() => {});
 }

@@ -3,6 +3,7 @@ import { A2AError } from "../protocol/errors.ts";
 import type { Message, StreamResponse, Task } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
 import { type Reply, replyFrom } from "./reply.ts";
+import { duringTask } from "./setbacks.ts";
 import type { Update } from "./task-tracker.ts";
 
 /**
@@ -63,7 +64,8 @@ export class TaskStream implements AsyncIterable<StreamResponse> {
           }
         }
       }
-    } catch (error) {
+    } catch (caught) {
+      const error = this.task ? duringTask(caught, this.task.id) : caught;
       this.outcome = { error };
       throw error;
     }

@@ -16,6 +16,7 @@ export interface Received {
 export interface Exchange extends Received {
   /** How many calls of this method came before this one. */
   readonly nth: number;
+  readonly id: number;
   readonly response: ServerResponse;
   result(result: object): void;
   error(code: number, message?: string, status?: number): void;
@@ -80,7 +81,7 @@ export async function startScriptedAgent(
     const nth = calls.filter((call) => call.method === method).length;
     calls.push({ method, path, headers, params });
     const exchange: Exchange = {
-      ...{ method, path, headers, params, nth, response },
+      ...{ method, path, headers, params, nth, id, response },
       result: (result) => send(200, { jsonrpc: "2.0", id, result }),
       error: (code, message = "Refused", status = 200) =>
         send(status, { jsonrpc: "2.0", id, error: { code, message } }),

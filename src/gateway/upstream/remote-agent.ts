@@ -5,15 +5,16 @@ import { hasReason } from "../../protocol/errors.ts";
 import type { Operation, RequestOf, ResultOf, ServiceParameters } from "../../protocol/operations.ts";
 import { EXTENSIONS_PARAMETER } from "../../protocol/parameters.ts";
 import type { MaybePromise } from "../../protocol/values.ts";
+import { namesSecurity } from "../../server/card/describe.ts";
 import type { AdmittedCall } from "../../tasks/executor.ts";
 import { Concealment } from "./concealment.ts";
 import { errorForCaller } from "./errors.ts";
 import { isHopExtension } from "./public-card.ts";
 
 /** The caller as the gateway verified it, percent-encoded. */
-export const PRINCIPAL_PARAMETER = "parley-principal";
-export const TENANT_PARAMETER = "parley-tenant";
-export const SCOPES_PARAMETER = "parley-scopes";
+const PRINCIPAL_PARAMETER = "parley-principal";
+const TENANT_PARAMETER = "parley-tenant";
+const SCOPES_PARAMETER = "parley-scopes";
 
 export type Asker = Pick<AdmittedCall, "caller" | "extensions" | "parameters">;
 
@@ -125,7 +126,9 @@ export class RemoteAgent {
   }
 
   explain(error: unknown): unknown {
-    return errorForCaller(error, this);
+    const card = this.link.negotiator.current?.card;
+    const forwardsCredentials = this.forwardsCredentials && card !== undefined && namesSecurity(card);
+    return errorForCaller(error, { concealment: this.concealment, forwardsCredentials });
   }
 }
 

@@ -1,9 +1,8 @@
 import { Follower, type Updates } from "../../client/follower.ts";
 import type { Errand } from "../../client/link.ts";
-import { isRepeatable } from "../../client/resending.ts";
 import type { Terms } from "../../negotiation/contract.ts";
 import type { Owner } from "../../protocol/caller.ts";
-import { A2AError, hasReason } from "../../protocol/errors.ts";
+import { hasReason } from "../../protocol/errors.ts";
 import {
   type CancelTaskRequest,
   isSettled,
@@ -40,11 +39,10 @@ export class RemoteExecutor implements Executor {
     const { agent } = this;
     const request = underOwnersId(turn.request, turn.call.caller);
     if (agent.forwardsCredentials) agent.sentFor.add(turn.call);
-    let errand: Errand | undefined;
     try {
       const kept = this.detailOf(turn)?.terms;
       const terms = kept ?? agent.terms();
-      errand = agent.errand(
+      const errand = agent.errand(
         terms instanceof Promise ? await terms : terms,
         kept !== undefined,
         turn.call,
@@ -53,9 +51,7 @@ export class RemoteExecutor implements Executor {
       const updates = this.follower(turn, errand).send(request, turn.isAwaitedEarly ? "wanted" : "unwanted");
       await this.relay(updates, turn, errand, true);
     } catch (error) {
-      // Where the agent would join a repeat to this send, the caller is free to try again.
-      const maySendAgain = errand && isRepeatable(errand.terms, "sendMessage", request);
-      throw agent.explain(maySendAgain ? withoutDoubt(error) : error);
+      throw agent.explain(error);
     }
   }
 
@@ -163,12 +159,4 @@ function agentsSideOf(task: Task): Task {
   if (task.history === undefined) return task;
   const history = task.history.filter(({ role }) => role !== "ROLE_USER");
   return { ...task, history: history.length > 0 ? history : undefined };
-}
-
-function withoutDoubt(error: unknown): unknown {
-  if (!(error instanceof A2AError) || error.metadata?.outcome !== "unknown") return error;
-  return error.with({
-    reason: error.reason === "OUTCOME_UNKNOWN" ? "UNAVAILABLE" : error.reason,
-    metadata: undefined,
-  });
 }

@@ -7,11 +7,12 @@ import type { AgentCard } from "../../protocol/model.ts";
 import { type Service, serviceFrom } from "../../protocol/operations.ts";
 import { checkSettings } from "../../protocol/settings/check.ts";
 import type { MaybePromise } from "../../protocol/values.ts";
+import { namesSecurity } from "../../server/card/describe.ts";
 import type { Backend, CardDraft } from "../../server/hosted-agent.ts";
 import type { AdmittedCall, Executor } from "../../tasks/executor.ts";
 import type { TaskService } from "../../tasks/runtime.ts";
 import { Delegation } from "./delegation.ts";
-import { namesSecurity, publicCard } from "./public-card.ts";
+import { publicCard } from "./public-card.ts";
 import { RemoteAgent } from "./remote-agent.ts";
 import { RemoteExecutor } from "./remote-executor.ts";
 import { type UpstreamSettings, upstreamOnly } from "./settings.ts";
@@ -46,7 +47,9 @@ export class Upstream implements Backend {
 
   constructor(options: UpstreamOptions, { authenticates }: { readonly authenticates: boolean }) {
     const { url, ca, forwardCredentials, ...settings } = checkSettings(upstreamOptions, options);
-    const holdsCredentials = Object.keys(settings.credentials ?? {}).some((name) => name !== "origins");
+    const holdsCredentials = Object.entries(settings.credentials ?? {}).some(
+      ([name, held]) => held && name !== "origins",
+    );
     this.delegates = !authenticates && (forwardCredentials || !holdsCredentials);
     const role = {
       extensions: "forwarded",
