@@ -5,7 +5,7 @@ import type { BindingServer } from "../binding.ts";
 import type { Method, ProtobufCodec } from "../dialect.ts";
 import type { ResponseHeaders, ResponseStream } from "../http/exchange.ts";
 import { type ParsedRequest, ServedCall } from "../http/served-call.ts";
-import { Deframer, frame, GRPC_FRAMING } from "./framing.ts";
+import { Deframer, frame, GRPC_FRAMING, type Outgoing } from "./framing.ts";
 import {
   ACCEPTED_ENCODINGS,
   GRPC,
@@ -26,7 +26,7 @@ const METHODS = new Map(
   ),
 );
 
-class GrpcCall extends ServedCall<ProtobufCodec> {
+class GrpcCall extends ServedCall<ProtobufCodec, Outgoing> {
   readonly binding = GRPC;
   private deadline: NodeJS.Timeout | undefined;
 
@@ -65,10 +65,12 @@ class GrpcCall extends ServedCall<ProtobufCodec> {
     return this.exchange.stream(200, this.initialMetadata());
   }
 
-  protected encodeEvents(method: Method<ProtobufCodec>, batch: readonly StreamItem[]): Buffer {
-    return frame(
-      batch.map(({ event, sequence }) => ({ message: method.response.write(event, this), sequence })),
-    );
+  protected encodeEvent(method: Method<ProtobufCodec>, { event, sequence }: StreamItem): Outgoing {
+    return { message: method.response.write(event, this), sequence };
+  }
+
+  protected join(messages: readonly Outgoing[]): Buffer {
+    return frame(messages);
   }
 
   protected showLife(output: ResponseStream): void {

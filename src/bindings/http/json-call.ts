@@ -12,7 +12,7 @@ export const CONTENT_TYPE_RULE = "request.content_type";
 const JSON_CONTENT_TYPE = /^application\/(?:a2a\+)?json\s*(?:;|$)/i;
 
 /** What JSON-RPC and HTTP+JSON share: a JSON body in, and a JSON body or Server-Sent Events out. */
-export abstract class JsonCall extends ServedCall<JsonCodec> {
+export abstract class JsonCall extends ServedCall<JsonCodec, string> {
   protected abstract parseJson(body: Buffer): ParsedRequest<JsonCodec>;
   protected abstract resultBody(json: string): string;
   protected abstract errorBody(error: A2AError): string;
@@ -52,10 +52,12 @@ export abstract class JsonCall extends ServedCall<JsonCodec> {
     return this.exchange.stream(200, this.withReplyParameters({ ...SSE_HEADERS }));
   }
 
-  protected encodeEvents(method: Method<JsonCodec>, batch: readonly StreamItem[]): string {
-    let text = "";
-    for (const item of batch) text += sseEvent(this.resultBody(eventJson(method, item, this)), item.sequence);
-    return text;
+  protected encodeEvent(method: Method<JsonCodec>, item: StreamItem): string {
+    return sseEvent(this.resultBody(eventJson(method, item, this)), item.sequence);
+  }
+
+  protected join(events: readonly string[]): string {
+    return events.join("");
   }
 
   protected showLife(output: ResponseStream): void {

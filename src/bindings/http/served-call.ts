@@ -26,7 +26,7 @@ export interface ParsedRequest<C> {
  * One call over one HTTP exchange, from its headers to its last byte. The order of the steps is fixed
  * here, and a binding fills in only how each is spelled.
  */
-export abstract class ServedCall<C> implements InboundCall, Peer {
+export abstract class ServedCall<C, Piece> implements InboundCall, Peer {
   abstract readonly binding: string;
   readonly parameters: ServiceParameters;
   readonly replyParameters: Record<string, string> = {};
@@ -35,6 +35,8 @@ export abstract class ServedCall<C> implements InboundCall, Peer {
   protected readonly exchange: HttpExchange;
   private readonly endpoint: Endpoint;
   private output: ResponseStream | undefined;
+  /** Set while the reader is behind. */
+  private backlog: Promise<void> | undefined;
   private isOver = false;
 
   constructor(exchange: HttpExchange, endpoint: Endpoint) {
@@ -91,7 +93,8 @@ export abstract class ServedCall<C> implements InboundCall, Peer {
   protected abstract sendResult(method: Method<C>, result: unknown): void;
   protected abstract sendRefusal(error: A2AError): void;
   protected abstract openStream(): ResponseStream;
-  protected abstract encodeEvents(method: Method<C>, batch: readonly StreamItem[]): string | Uint8Array;
+  protected abstract encodeEvent(method: Method<C>, item: StreamItem): Piece;
+  protected abstract join(pieces: readonly Piece[]): string | Uint8Array;
   protected abstract showLife(output: ResponseStream): void;
   protected abstract closeStream(output: ResponseStream, error?: A2AError): void;
 
@@ -112,10 +115,9 @@ export abstract class ServedCall<C> implements InboundCall, Peer {
   }
 
   private async relay(method: Method<C>, events: EventStream): Promise<void> {
-    let isBlocked = false;
     const { signal } = this;
     const watch = watchForQuiet(this.endpoint.keepAliveMs, () => {
-      if (this.output && !isBlocked) this.showLife(this.output);
+      if (this.output && !this.backlog) this.showLife(this.output);
     });
     try {
       // A call that ended while it was being handled still has a stream to release.
@@ -123,26 +125,37 @@ export abstract class ServedCall<C> implements InboundCall, Peer {
       const output = this.openStream();
       this.output = output;
       for await (const batch of events) {
-        if (signal.aborted) break;
-        const finalAt = method.version === "0.3" ? batch.findIndex(({ event }) => isFinal(event)) : -1;
-        const full = output.write(
-          this.encodeEvents(method, finalAt === -1 ? batch : batch.slice(0, finalAt + 1)),
-        );
-        if (finalAt !== -1) break;
-        if (full) {
-          isBlocked = true;
-          await full;
-          isBlocked = false;
-        }
+        if (signal.aborted || this.writeBatch(output, method, batch) === "final") break;
+        if (this.backlog) await this.backlog;
+        this.backlog = undefined;
         watch.touch();
       }
-      if (signal.aborted && !this.isOver) output.destroy();
-      else if (!this.isOver) this.closeStream(output);
+      if (this.isOver) return;
       this.conclude();
+      if (signal.aborted) output.destroy();
+      else this.closeStream(output);
     } catch (error) {
       this.fail(error);
     } finally {
       watch.stop();
+    }
+  }
+
+  /** One write. If an event cannot be encoded, those before it still go out. */
+  private writeBatch(
+    output: ResponseStream,
+    method: Method<C>,
+    batch: readonly StreamItem[],
+  ): "final" | "more" {
+    const pieces: Piece[] = [];
+    try {
+      for (const item of batch) {
+        pieces.push(this.encodeEvent(method, item));
+        if (method.version === "0.3" && isFinal(item.event)) return "final";
+      }
+      return "more";
+    } finally {
+      if (pieces.length > 0) this.backlog = output.write(this.join(pieces));
     }
   }
 }

@@ -70,8 +70,8 @@ const TENANTED = routesOf("1.0", TEMPLATES, "/{tenant}");
 const LEGACY = routesOf("0.3", LEGACY_TEMPLATES, "/v1");
 
 // A path below /v1 is 0.3's, unless the caller says that it speaks 1.0: then "v1" is a tenant.
-const CURRENT_FIRST = [PLAIN, TENANTED, LEGACY].flatMap((routes) => [...routes.values()]);
-const LEGACY_FIRST = [PLAIN, LEGACY, TENANTED].flatMap((routes) => [...routes.values()]);
+const CURRENT_FIRST = [PLAIN, TENANTED, LEGACY];
+const LEGACY_FIRST = [PLAIN, LEGACY, TENANTED];
 
 export type Match =
   | { readonly route: Route; readonly values: readonly string[] }
@@ -80,13 +80,15 @@ export type Match =
 /** Without a route, `allowed` lists the verbs that the path does take. */
 export function matchRoute(verb: string, path: string, claimedVersion: string | undefined): Match {
   const allowed: string[] = [];
-  let template: string | undefined;
-  for (const route of claimedVersion?.startsWith("1") ? CURRENT_FIRST : LEGACY_FIRST) {
-    const match = (template ?? route.template) === route.template && route.pattern.exec(path);
-    if (!match) continue;
-    if (route.verbs.includes(verb)) return { route, values: match.slice(1) };
-    template = route.template;
-    allowed.push(...route.verbs);
+  for (const routes of claimedVersion?.startsWith("1") ? CURRENT_FIRST : LEGACY_FIRST) {
+    let matched: string | undefined;
+    for (const route of routes.values()) {
+      const match = (matched ?? route.template) === route.template && route.pattern.exec(path);
+      if (!match) continue;
+      if (route.verbs.includes(verb)) return { route, values: match.slice(1) };
+      matched = route.template;
+      allowed.push(...route.verbs);
+    }
   }
   return { allowed };
 }
