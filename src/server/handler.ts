@@ -8,7 +8,8 @@ import { hostOptionsFor, type ServeOptions } from "./serve.ts";
 import { misconfigured } from "./settings/misconfigured.ts";
 import { planOf } from "./settings/plan.ts";
 
-export interface HandlerOptions extends Omit<ServeOptions, "host" | "port" | "tls" | "extraBindings"> {
+export interface HandlerOptions
+  extends Omit<ServeOptions, "host" | "port" | "tls" | "websocket" | "extraBindings"> {
   /** Where callers reach the handler, with the path that it is mounted at. */
   readonly publicUrl: string;
 }
@@ -40,7 +41,7 @@ export interface Handler extends AsyncDisposable {
 /** Serves one agent from inside an application of yours, on the two HTTP bindings. */
 export async function createHandler(options: HandlerOptions): Promise<Handler> {
   const plan = planOf(hostOptionsFor({ bindings: ["JSONRPC", "HTTP+JSON"], ...options }));
-  const { publicUrl, auth, anonymous, bindings } = plan.settings;
+  const { publicUrl, auth, anonymous, bindings, websocket } = plan.settings;
   if (!publicUrl)
     throw misconfigured("publicUrl", "is required", "Give the URL that the handler is mounted at.");
   if (!auth && !anonymous) {
@@ -52,6 +53,7 @@ export async function createHandler(options: HandlerOptions): Promise<Handler> {
   }
   if (bindings.includes("GRPC"))
     throw misconfigured("bindings", "cannot include GRPC here", "Use serve() for gRPC.");
+  if (websocket) throw misconfigured("websocket", "needs Parley's own port", "Use serve().");
   if (auth?.mtls) throw misconfigured("auth.mtls", "needs Parley's own port", "Use serve(), or auth.custom.");
 
   const hub = new Hub(plan, publicUrl, true);

@@ -15,7 +15,7 @@ import type { Operator } from "./telemetry/operator.ts";
 export type { Backend, BackendContext, CardDraft, HostedAgent } from "./hosted-agent.ts";
 export type { HostOptions } from "./settings/plan.ts";
 
-/** How long the last responses get to leave before their connections are cut. */
+/** The least time that the last responses get to leave before their connections are cut. */
 const FLUSH_MS = 1000;
 
 export interface ServedAgent {
@@ -90,7 +90,7 @@ class ListeningHost implements Host {
 
   async start(): Promise<void> {
     const { settings } = this.plan;
-    this.port = await this.listener.listen();
+    this.port = await this.listener.listen(() => this.hub.load.isShortOfMemory);
     this.hub = new Hub(
       this.plan,
       settings.publicUrl ?? localOrigin(settings.host, this.port, !!settings.tls),
@@ -134,7 +134,8 @@ class ListeningHost implements Host {
   close(): Promise<void> {
     this.closing ??= this.lastChange.then(async () => {
       this.listener.stopAccepting();
-      await this.hub.close(() => this.listener.close(FLUSH_MS));
+      const deadline = Date.now() + this.plan.settings.timeouts.drain;
+      await this.hub.close(() => this.listener.close(Math.max(deadline - Date.now(), FLUSH_MS)));
     });
     return this.closing;
   }

@@ -1,4 +1,5 @@
-import type { Upgrade } from "../bindings/binding.ts";
+import type { BindingServer, Upgrade } from "../bindings/binding.ts";
+import { loadExperimentalServers } from "../bindings/experimental.ts";
 import type { HttpExchange } from "../bindings/http/exchange.ts";
 import { STANDARD_SERVERS } from "../bindings/standard.ts";
 import type { Logger } from "../protocol/logger.ts";
@@ -23,6 +24,7 @@ export class Hub implements Shared {
   tracing: Tracing | undefined;
   operator: Operator | undefined;
   configuration!: Configuration;
+  private experimental: readonly BindingServer[] | undefined;
   private readonly router: Router;
   private readonly ownLogger: { level: string } | undefined;
 
@@ -40,12 +42,13 @@ export class Hub implements Shared {
     if (settings.tracing)
       this.tracing ??= await (await import("./telemetry/tracing.ts")).Tracing.start(settings.tracing);
     if (settings.operator && !this.operator) await this.openOperatorPort(settings.operator);
+    this.experimental ??= await loadExperimentalServers(settings);
     const previous: Configuration | undefined = this.configuration;
     const standard = settings.bindings.flatMap((name) => STANDARD_SERVERS.filter((one) => one.name === name));
     const configuration: Configuration = {
       settings,
       authentication: await Authentication.create(settings.auth, settings.anonymous),
-      bindings: [...new Set(standard), ...settings.extraBindings],
+      bindings: [...new Set(standard), ...this.experimental, ...settings.extraBindings],
     };
     const activate = await this.fleet.prepare(configuration, agents);
 

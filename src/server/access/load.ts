@@ -18,7 +18,8 @@ export class Load {
   /** Calls and streams in progress. */
   calls = 0;
   isDraining = false;
-  private isStrained = false;
+  isShortOfMemory = false;
+  private isBehind = false;
   private sampledAt = performance.now();
   private readonly sampler = setInterval(() => this.sample(), SAMPLE_MS).unref();
 
@@ -32,7 +33,7 @@ export class Load {
 
   check(): void {
     this.checkRunning();
-    if (this.isStrained || this.calls >= this.limits.calls) {
+    if (this.isShortOfMemory || this.isBehind || this.calls >= this.limits.calls) {
       throw busy("server.overloaded", "The server is too busy to take this call.");
     }
   }
@@ -45,10 +46,9 @@ export class Load {
     const { memory = AVAILABLE_MEMORY * SAFE_SHARE, eventLoopDelay = Number.POSITIVE_INFINITY } = this.limits;
     const { used_heap_size, heap_size_limit, external_memory } = getHeapStatistics();
     const now = performance.now();
-    this.isStrained =
-      now - this.sampledAt - SAMPLE_MS > eventLoopDelay ||
-      used_heap_size + external_memory > memory ||
-      used_heap_size > heap_size_limit * SAFE_SHARE;
+    this.isBehind = now - this.sampledAt - SAMPLE_MS > eventLoopDelay;
+    this.isShortOfMemory =
+      used_heap_size + external_memory > memory || used_heap_size > heap_size_limit * SAFE_SHARE;
     this.sampledAt = now;
   }
 }

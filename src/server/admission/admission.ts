@@ -2,6 +2,7 @@ import type { Endpoint, InboundCall, LegacyFileBytes } from "../../bindings/bind
 import type { Identity } from "../../protocol/caller.ts";
 import { type A2AError, disclose } from "../../protocol/errors.ts";
 import type { WireLimits } from "../../protocol/limits.ts";
+import type { AgentCard } from "../../protocol/model.ts";
 import {
   type EventStream,
   OPERATIONS,
@@ -53,6 +54,17 @@ export class Admission implements Endpoint {
 
   get legacyFileBytes(): LegacyFileBytes | undefined {
     return this.shared.configuration.settings.legacyFileBytes;
+  }
+
+  get isStopped(): boolean {
+    return this.destination.only?.isStopped ?? false;
+  }
+
+  /** With no authentication of its own, a gateway passes credentials on under its upstream's schemes. */
+  async securitySchemes(): Promise<AgentCard["securitySchemes"]> {
+    const { authentication } = this.shared.configuration;
+    if (authentication.isOn) return authentication.advertise(undefined).securitySchemes;
+    return (await this.destination.choose(undefined).deployment.offer()).card.securitySchemes;
   }
 
   identify(call: InboundCall): MaybePromise<Identity> {

@@ -73,9 +73,11 @@ export class Visit {
     if (identity.expiresAt !== undefined && identity.expiresAt <= Date.now()) {
       throw badCredentials("The credentials have expired.");
     }
-    const key = callerKey(identity.principal, call);
-    this.agent.quotas.enter(key, limits);
-    this.quotaKey = key;
+    if (limits.rate || limits.concurrency) {
+      const key = callerKey(identity.principal, call);
+      this.agent.quotas.enter(key, limits);
+      this.quotaKey = key;
+    }
     if (access) checkRules(access, identity, this.operation, this.shared.configuration.authentication.isOn);
     // At the root, the request was read under the widest limit of any agent.
     const { bytes } = this.deployment.limits;

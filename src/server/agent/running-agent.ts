@@ -42,6 +42,7 @@ export class RunningAgent {
   deployment!: Deployment;
   /** Undefined only until the first deployment has been made. */
   engine!: Engine;
+  isStopped = false;
   private readonly shared: Shared;
   private readonly opened: PlacedAgent;
   /** With those that still have work from before an update. */
@@ -134,6 +135,7 @@ export class RunningAgent {
 
   /** Gives running tasks time to finish, then ends the calls and streams that are left. */
   async stop(drainMs: number): Promise<void> {
+    this.isStopped = true;
     await this.engine?.stop(drainMs);
   }
 

@@ -24,6 +24,8 @@ export async function bind(
       cause,
     });
   }
+  // From here on an error means that one connection could not be accepted, which must not end the process.
+  server.on("error", () => {});
   return (server.address() as AddressInfo).port;
 }
 

@@ -1,6 +1,7 @@
 import type { ServerHttp2Session, ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { KiB } from "../../protocol/limits.ts";
 import type { Timeouts } from "../settings/host.ts";
 
 interface SessionState {
@@ -8,6 +9,9 @@ interface SessionState {
   readonly streams: Map<ServerHttp2Stream, number>;
   lastUsed: number;
 }
+
+/** More than this between two sweeps is an upload, and not a call or a ping. */
+const UPLOAD_BYTES = 16 * KiB;
 
 const ignore = (): void => {};
 
@@ -19,6 +23,11 @@ export class Connections {
   private readonly sockets = new Set<Socket>();
   private readonly sessions = new Map<ServerHttp2Session, SessionState>();
   private readonly blockedSince = new WeakMap<Duplex, number>();
+  private readSoFar: Map<Socket, number> | undefined;
+
+  get hasUnsent(): boolean {
+    return [...this.sockets].some((socket) => socket.writableLength > 0);
+  }
 
   get size(): number {
     return this.sockets.size;
@@ -61,8 +70,20 @@ export class Connections {
     }
   }
 
-  closeSessions(): void {
+  /** Refusing new calls does not stop the bodies that are already arriving from filling the memory. */
+  cutUploads(isShortOfMemory: boolean): void {
+    for (const [socket, read] of this.readSoFar ?? []) {
+      if (isShortOfMemory && socket.bytesRead - read > UPLOAD_BYTES) socket.destroy();
+    }
+    this.readSoFar = isShortOfMemory
+      ? new Map([...this.sockets].map((one) => [one, one.bytesRead]))
+      : undefined;
+  }
+
+  /** Asks HTTP/2 peers to bring no more requests, and drops connections that never brought one. */
+  windDown(): void {
     for (const session of this.sessions.keys()) session.close();
+    for (const socket of this.sockets) if (socket.bytesRead === 0) socket.destroy();
   }
 
   destroyAll(): void {

@@ -18,7 +18,7 @@ export type Serve = (exchange: HttpExchange, upgrade?: Upgrade) => void;
 const HTTP2_OPENING = "PRI";
 /** Above the limit on service parameters, so that admission can refuse those with a named rule. */
 const MAX_HEADER_BYTES = 64 * 1024;
-const SWEEP_MS = 1000;
+const SWEEP_MS = 500;
 const CLOSING_POLL_MS = 10;
 
 export function secureContextOptions({ tls, auth }: HostSettings): SecureContextOptions {
@@ -71,11 +71,14 @@ export class Listener {
   }
 
   /** Resolves to the port. */
-  async listen(): Promise<number> {
+  async listen(isShortOfMemory: () => boolean): Promise<number> {
     const port = await bind(this.front, this.settings, "port");
     // It never listens itself, but enforces its timeouts only once it believes so.
     this.http1.emit("listening");
-    this.sweeper = setInterval(() => this.connections.sweep(this.settings.timeouts), SWEEP_MS).unref();
+    this.sweeper = setInterval(() => {
+      this.connections.sweep(this.settings.timeouts);
+      this.connections.cutUploads(isShortOfMemory());
+    }, SWEEP_MS).unref();
     return port;
   }
 
@@ -93,19 +96,20 @@ export class Listener {
   /** Takes no more connections, and asks the open ones to bring no more requests. */
   stopAccepting(): void {
     this.front.close();
-    this.http1.close();
-    this.connections.closeSessions();
+    this.connections.windDown();
   }
 
-  /** Gives the last responses a moment to leave, then cuts what is left. */
+  /** Gives the last responses this long to leave, then cuts what is left. */
   async close(graceMs: number): Promise<void> {
     clearInterval(this.sweeper);
     const deadline = Date.now() + graceMs;
     while (this.connections.size > 0 && Date.now() < deadline) {
-      this.http1.closeIdleConnections();
+      // Node takes a connection for idle once its response is written, even if that has not left yet.
+      if (!this.connections.hasUnsent) this.http1.closeIdleConnections();
       await sleep(CLOSING_POLL_MS);
     }
     this.connections.destroyAll();
+    this.http1.close();
   }
 
   private secureFront(): TlsServer {

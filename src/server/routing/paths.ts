@@ -3,7 +3,7 @@ import { A2AError } from "../../protocol/errors.ts";
 export const CARD_PATH = "/.well-known/agent-card.json";
 export const KEYS_PATH = "/.well-known/agent-card-keys.json";
 
-const SERVED_BELOW = /^\/(jsonrpc|rest|blobs)(\/|$)/;
+const SERVED_BELOW = /^\/(jsonrpc|rest|ws|blobs)(\/|$)/;
 
 /** Whether the agent at the root answers at this path, so that nothing else can. */
 export function isReserved(path: string): boolean {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { BindingServer } from "../../bindings/binding.ts";
+import { experimentalSettings } from "../../bindings/experimental.ts";
 import type { Logger } from "../../protocol/logger.ts";
 import { byteSize, duration } from "../../protocol/settings/pieces.ts";
 import { authOptions, authSettings, httpUrl, pem } from "./auth.ts";
@@ -70,6 +71,7 @@ export const hostSettings = z.strictObject({
     .array(z.enum(["JSONRPC", "HTTP+JSON", "GRPC"]))
     .default(["JSONRPC", "HTTP+JSON", "GRPC"])
     .describe("The standard bindings to serve, in order of preference."),
+  ...experimentalSettings,
   legacyFileBytes: z
     .enum(["raw", "base64"])
     .optional()

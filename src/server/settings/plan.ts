@@ -3,6 +3,7 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import type { z } from "zod";
+import { EXPERIMENTAL_NAMES, switchedOn } from "../../bindings/experimental.ts";
 import { isLoopback } from "../../egress/addresses.ts";
 import { checkSettings } from "../../protocol/settings/check.ts";
 import type { HostedAgent } from "../hosted-agent.ts";
@@ -27,7 +28,7 @@ export function planOf({ agents: hosted, ...options }: HostOptions, running?: Pl
     checkSame("extraBindings", names(running.settings), names(settings));
     settings.extraBindings = running.settings.extraBindings;
   }
-  if (settings.bindings.length + settings.extraBindings.length === 0)
+  if (settings.bindings.length + switchedOn(settings).length + settings.extraBindings.length === 0)
     throw misconfigured("bindings", "must not be empty");
   if (agents.length === 0) throw misconfigured("agents", "must not be empty");
   for (const key of ["name", "path", "tenant"] as const) {
@@ -68,6 +69,7 @@ export function checkUnchanged(before: HostSettings, after: HostSettings): void 
   for (const key of ["host", "port", "publicUrl", "operator", "tracing"] as const) {
     checkSame(key, before[key], after[key]);
   }
+  for (const key of EXPERIMENTAL_NAMES) checkSame(key, before[key] ?? false, after[key] ?? false);
   checkSame("tls", !before.tls, !after.tls);
   checkSame("auth.mtls", !before.auth?.mtls, !after.auth?.mtls);
 }

@@ -1,4 +1,4 @@
-import { pino } from "pino";
+import { destination, pino, stdTimeFunctions } from "pino";
 import type { Logger } from "../../protocol/logger.ts";
 
 const DEEPEST_CAUSE = 5;
@@ -14,13 +14,13 @@ function describeError(error: unknown, depth = 0): unknown {
 /** One JSON object to a line, on standard error unless `output` is given. */
 export function createLogger(
   level: string,
-  output: { write(line: string): void } = process.stderr,
+  output: { write(line: string): void } = destination({ dest: 2, sync: true }),
 ): Logger & { level: string } {
   return pino(
     {
       level,
       base: null,
-      timestamp: pino.stdTimeFunctions.isoTime,
+      timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: describeError },
     },
