@@ -1,3 +1,4 @@
+import { jsonTextOf } from "../protocol/codec/json-writer.ts";
 import { A2AError, type ErrorDetails, type Reason } from "../protocol/errors.ts";
 import type { Part } from "../protocol/model.ts";
 import { type Bytes, bytesOf, contentOf, sha256Of } from "./content/bytes.ts";
@@ -122,6 +123,6 @@ export class Candidate {
 
   private inlineContent(): string | Uint8Array {
     const { part } = this;
-    return part.text ?? part.raw ?? part.url ?? JSON.stringify(part.data);
+    return part.text ?? part.raw ?? part.url ?? jsonTextOf(part.data);
   }
 }

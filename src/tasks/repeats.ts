@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toJsonText } from "../protocol/codec/json-writer.ts";
 import { A2AError } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
-import type { Message } from "../protocol/model.ts";
+import type { Message, Part } from "../protocol/model.ts";
 import { isUniqueId } from "../protocol/parameters.ts";
 import type { SendOutcome } from "../store/store.ts";
 import type { Core } from "./core.ts";
@@ -13,9 +13,21 @@ import type { AdmittedCall } from "./executor.ts";
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;
 
-export function repeatKeyOf(message: Message, { repeatScope = "" }: AdmittedCall): string | undefined {
+export function repeatKeyOf(
+  message: Message,
+  { verdicts, repeatScope = "" }: AdmittedCall,
+): string | undefined {
   if (!isUniqueId(message.messageId)) return undefined;
-  return hash("sha256", toJsonText(schemas.Message, message) + repeatScope, "base64url");
+  // The pipeline has hashed the content already. What a URL serves may change, so there the URL itself counts.
+  const parts = message.parts.map(({ url, filename, mediaType, metadata }) => ({
+    url,
+    filename,
+    mediaType,
+    metadata,
+  }));
+  let text = toJsonText(schemas.Message, { ...message, parts: parts as Part[] });
+  for (const { kind, sha256 } of verdicts) text += kind === "url" ? kind : `${kind}${sha256}`;
+  return hash("sha256", text + repeatScope, "base64url");
 }
 
 /** Waits until the send that holds the claim, on this replica or another, has an outcome or gives it up. */

@@ -1,9 +1,16 @@
-import { asBuffer, type JsonObject } from "../values.ts";
+import { asBuffer, type JsonObject, type JsonValue } from "../values.ts";
 import { emptyValue, type Fields, isUnset } from "./presence.ts";
 import type { Field, Schema } from "./schema.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that JSON escapes
 const NEEDS_ESCAPING = /["\\\x00-\x1f\ud800-\udfff]/;
+
+/**
+ * Large content is written for its hash, for the log and for each reply, but serialized only once. That is
+ * sound because objects from user code reach the writers only as fresh copies, by `checkedCopy`.
+ */
+const written = new WeakMap<object, string>();
+const WORTH_REMEMBERING = 1024;
 
 /**
  * Writes ProtoJSON: schema fields only, in schema order, on one line. The text is built by hand because
@@ -56,10 +63,30 @@ function writeElement(field: Field, value: unknown): string {
     case "timestamp":
       return `"${value}"`;
     case "bytes":
-      return `"${asBuffer(value as Uint8Array).toString("base64")}"`;
+      return remembered(value as Uint8Array, writeBytes);
     default:
-      return JSON.stringify(value);
+      return jsonTextOf(value as JsonValue);
   }
+}
+
+/** JSON.stringify, for a value that a codec has produced. */
+export function jsonTextOf(value: JsonValue): string {
+  return typeof value === "object" && value !== null
+    ? remembered(value, JSON.stringify)
+    : JSON.stringify(value);
+}
+
+function writeBytes(bytes: Uint8Array): string {
+  return `"${asBuffer(bytes).toString("base64")}"`;
+}
+
+function remembered<T extends object>(content: T, write: (content: T) => string): string {
+  let text = written.get(content);
+  if (text === undefined) {
+    text = write(content);
+    if (text.length >= WORTH_REMEMBERING) written.set(content, text);
+  }
+  return text;
 }
 
 export function quote(text: string): string {
