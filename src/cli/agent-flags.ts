@@ -15,6 +15,7 @@ export interface AgentFlags extends OutputFlags {
   readonly a2aVersion?: string;
   readonly extension?: readonly string[];
   readonly svcParam?: readonly string[];
+  readonly relax?: string[];
   readonly timeout?: string;
 }
 

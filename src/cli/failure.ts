@@ -25,6 +25,7 @@ const SIGN_IN = "Give credentials with --bearer or --api-key, or in PARLEY_BEARE
 const SEND_A_LINK = "Send a large file as a link: --file https://...";
 const WAIT_LONGER =
   "Allow longer with --timeout. A task may still be running: `send --async` gives its id at once.";
+const SEE_STAGES = "`parley part check <file>` shows what each stage makes of it.";
 const SEE_WIRE = "Run it again with --debug to see what was sent and received.";
 
 const HANDLING: Partial<Record<Reason, Handling>> = {
@@ -97,12 +98,13 @@ function explain(error: unknown): Required<Handling> & { message: string } {
     };
   }
   const byRule = HANDLING_BY_RULE[error.rule ?? ""];
+  const isPartRefused = error.reason === "INVALID_PARAMS" && error.rule?.startsWith("part.");
   const handling = { ...HANDLING[error.reason], ...byRule };
   return {
     code: handling.code ?? `PARLEY_ERR_${error.reason}`,
     exit: handling.exit ?? EXIT.failure,
     message: error.message,
-    hint: byRule?.hint ?? error.hint ?? handling.hint ?? SEE_WIRE,
+    hint: byRule?.hint ?? error.hint ?? (isPartRefused ? SEE_STAGES : handling.hint) ?? SEE_WIRE,
   };
 }
 

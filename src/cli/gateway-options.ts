@@ -41,5 +41,7 @@ export async function gatewayOptionsFrom(named: Agents, flags: GatewayFlags): Pr
       "Add one under `agents:`, or give its URL on the command line.",
     );
   }
-  return { ...config, ...hostOverrides(flags), agents: Object.fromEntries(agents) };
+  // The flag switches the binding on, and leaves it the limits that the file gives.
+  const websocket = config?.websocket || flags.websocket;
+  return { ...config, ...hostOverrides(flags), websocket, agents: Object.fromEntries(agents) };
 }

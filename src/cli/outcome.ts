@@ -1,7 +1,8 @@
 // Shows what an agent answered, and says what can be done next.
-import { replyFrom } from "../client/reply.ts";
+import { type Reply, replyFrom } from "../client/reply.ts";
 import type { TaskStream } from "../client/task-stream.ts";
 import { toJson } from "../protocol/codec/json-writer.ts";
+import { hasReason } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { isInterrupted, isTerminal, type SendMessageResponse, type Task } from "../protocol/model.ts";
 import { type AgentFlags, agentIn } from "./agent-flags.ts";
@@ -30,14 +31,24 @@ export function printResponse(response: SendMessageResponse, flags: AgentFlags &
   else printEvent({ message });
 }
 
-/** Prints each event as it arrives. As JSON, that is one to a line. */
-export async function printStream(stream: TaskStream, { output }: AgentFlags): Promise<void> {
+/** Reads a stream to its end. With `printsEvents`, each is printed as it arrives; as JSON, one to a line. */
+export async function readStream(
+  stream: TaskStream,
+  flags: AgentFlags,
+  printsEvents: boolean,
+): Promise<Reply> {
   const printer = new EventPrinter();
   try {
-    for await (const event of stream) {
-      if (output === "text") printer.print(event);
+    for await (const event of printsEvents ? stream : []) {
+      if (flags.output === "text") printer.print(event);
       else printJson(toJson(schemas.StreamResponse, event), "jsonl");
     }
+    return await stream.reply();
+  } catch (error) {
+    const taskId = stream.task?.id;
+    if (taskId === undefined || !hasReason(error, "DEADLINE_EXCEEDED", "UNAVAILABLE")) throw error;
+    const hint = `The task goes on. Follow it with: ${commandLine("task", "subscribe", "-a", agentIn(flags), taskId)}`;
+    throw error.with({ hint, rule: undefined, metadata: { ...error.metadata, taskId } });
   } finally {
     printer.end();
   }

@@ -10,6 +10,7 @@ import { usageError } from "./failure.ts";
 import type { PartFlag } from "./grammar/options.ts";
 
 const STDIN = "-";
+const INLINE_JSON = /^\s*[[{]/;
 
 export async function readStdinText(): Promise<string> {
   return textOf(await buffer(process.stdin), "The standard input");
@@ -30,7 +31,7 @@ export function jsonFrom(text: string, name: string): JsonValue {
 
 async function dataFrom(value: string): Promise<JsonValue> {
   if (value === STDIN) return jsonFrom(await readStdinText(), "stdin");
-  return /^\s*[[{]/.test(value) ? jsonFrom(value, "--data") : jsonFrom(readText(value), value);
+  return INLINE_JSON.test(value) ? jsonFrom(value, "--data") : jsonFrom(readText(value), value);
 }
 
 async function partFrom({ kind, value, mediaType }: PartFlag, accepts?: readonly string[]): Promise<Part> {
@@ -49,4 +50,19 @@ export async function partsFrom(flags: readonly PartFlag[], accepts?: readonly s
   const parts: Part[] = [];
   for (const flag of flags) parts.push(await partFrom(flag, accepts));
   return parts;
+}
+
+export function nameOf({ kind, value }: PartFlag): string {
+  if (kind === "text") return "The text";
+  return value === STDIN || INLINE_JSON.test(value) ? `--${kind}` : value;
+}
+
+/** Has an error about `message.parts[1]` speak of the file that the user named. */
+export function aboutFlags(error: unknown, flags: readonly PartFlag[]): unknown {
+  if (!(error instanceof A2AError)) return error;
+  const message = error.message.replace(/^message\.parts\[(\d+)\](?= )/, (path, at: string) => {
+    const flag = flags[Number(at)];
+    return flag ? nameOf(flag) : path;
+  });
+  return error.with({ message });
 }

@@ -1,4 +1,5 @@
 // What `parley gateway` and `parley demo` share: their flags, their banner and their signals.
+import { EXPERIMENTAL_CLIENTS } from "../bindings/experimental.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { Host, HostOptions, ServedAgent } from "../server/host.ts";
 import { printLine } from "./terminal/output.ts";
@@ -10,6 +11,7 @@ export interface ServerFlags {
   readonly publicUrl?: string;
   readonly store?: string;
   readonly urlParts?: "fetch" | "pass" | "deny";
+  readonly websocket?: boolean;
   readonly anonymous?: boolean;
   readonly debug?: boolean;
 }
@@ -27,10 +29,11 @@ export function hostOverrides({
   host,
   port,
   publicUrl,
+  websocket,
   anonymous,
   debug,
 }: ServerFlags): Omit<HostOptions, "agents"> {
-  const given = { host, port, publicUrl, anonymous, logLevel: debug ? "debug" : undefined };
+  const given = { host, port, publicUrl, websocket, anonymous, logLevel: debug ? "debug" : undefined };
   return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
 }
 
@@ -66,7 +69,7 @@ export function endpointRows(agent: ServedAgent): string[][] {
     const key = `${protocolBinding} ${address}`;
     const versions = rows.get(key)?.[2];
     rows.set(key, [
-      protocolBinding,
+      EXPERIMENTAL_CLIENTS.find(({ name }) => name === protocolBinding)?.shortName ?? protocolBinding,
       address,
       versions ? `${versions}, ${protocolVersion}` : `A2A ${protocolVersion}`,
     ]);

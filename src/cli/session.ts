@@ -2,6 +2,7 @@
 import type { Client } from "../client/client.ts";
 import { connect } from "../client/connect.ts";
 import { unlessAborted } from "../client/watchdog.ts";
+import type { PartOptions } from "../parts/policy.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { type AgentFlags, agentIn, credentialsIn, policyIn, versionIn } from "./agent-flags.ts";
 import { debuggerFor } from "./debug.ts";
@@ -38,6 +39,7 @@ export async function withSession<T>(flags: AgentFlags, work: (session: Session)
     version: versionIn(flags),
     extensions: flags.extension,
     needs: { extensions: flags.extension },
+    parts: { relax: flags.relax } as PartOptions,
     timeout,
     ...debuggerFor(flags),
   };

@@ -9,7 +9,7 @@ import {
   type TaskState,
   type TaskStatus,
 } from "../protocol/model.ts";
-import { continuesFile } from "./chunks.ts";
+import { ChunkedContent } from "./chunks.ts";
 import { type Cell, printField, printGap, printLine, printText } from "./terminal/output.ts";
 import { formatBytes, type Tone } from "./terminal/text.ts";
 
@@ -32,7 +32,8 @@ export function stateCell(state: TaskState): Cell {
 
 /** Prints Parts as they come, joining the chunks of one text or file. */
 export class PartPrinter {
-  private open: { readonly first: Part; last: Part; size: number; endsLine: boolean } | undefined;
+  private open: ChunkedContent | undefined;
+  private endsLine = false;
   private readonly isLabelled: boolean;
 
   constructor({ isLabelled = true } = {}) {
@@ -41,26 +42,25 @@ export class PartPrinter {
 
   /** `label` heads a block of text. */
   add(part: Part, label = "Text"): void {
-    if (!this.open || !continuesFile(this.open.first, this.open.last, part)) {
+    if (!this.open?.takes(part)) {
       this.end();
-      this.open = { first: part, last: part, size: 0, endsLine: false };
+      this.open = new ChunkedContent(part);
+      this.endsLine = false;
       if (this.isLabelled && part.text !== undefined) printLine(["dim", `${label}:`]);
       if (this.isLabelled && part.data !== undefined) printLine(["dim", "Data:"]);
     }
-    this.open.last = part;
-    this.open.size += part.raw?.length ?? 0;
     const text = part.data === undefined ? part.text : JSON.stringify(part.data, null, 2);
     if (!text) return;
     printText(text);
-    this.open.endsLine = text.endsWith("\n");
+    this.endsLine = text.endsWith("\n");
   }
 
   end(): void {
     if (!this.open) return;
-    const { first, size, endsLine } = this.open;
+    const { first, size } = this.open;
     this.open = undefined;
     if (first.raw === undefined && first.url === undefined) {
-      if (!endsLine) printLine();
+      if (!this.endsLine) printLine();
       if (this.isLabelled) printLine();
       return;
     }

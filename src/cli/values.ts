@@ -1,6 +1,6 @@
 // Reads the values of flags that the grammar leaves as text.
 import { z } from "zod";
-import { timeoutSetting } from "../client/settings.ts";
+import { timeoutSetting } from "../protocol/settings/pieces.ts";
 import { unlessAborted } from "../client/watchdog.ts";
 import { duration } from "../protocol/settings/pieces.ts";
 import { usageError } from "./failure.ts";

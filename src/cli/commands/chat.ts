@@ -5,7 +5,7 @@ import { inputModesOf } from "../../parts/media-types.ts";
 import { isInterrupted, type Part } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
 import { EXIT, reportFailure } from "../failure.ts";
-import { printStream } from "../outcome.ts";
+import { readStream } from "../outcome.ts";
 import { partsFrom } from "../parts-from-flags.ts";
 import { withSession } from "../session.ts";
 import { PartPrinter, stateName } from "../task-printer.ts";
@@ -85,11 +85,9 @@ class Conversation {
     if (!taskId) this.exitCode = EXIT.taskUnsuccessful;
   }
 
-  private async exchange(parts: Part[]): Promise<Reply> {
+  private exchange(parts: Part[]): Promise<Reply> {
     if (this.flags.output === "text") return printSpeech(this.agent, parts, this.thread);
-    const stream = this.agent.stream(parts, this.thread);
-    await printStream(stream, this.flags);
-    return stream.reply();
+    return readStream(this.agent.stream(parts, this.thread), this.flags, true);
   }
 }
 

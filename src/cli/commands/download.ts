@@ -5,7 +5,7 @@ import { extension } from "mime-types";
 import { mediaTypeOf } from "../../parts/media-types.ts";
 import { type Artifact, isTerminal, type Part } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
-import { continuesFile } from "../chunks.ts";
+import { ChunkedContent } from "../chunks.ts";
 import { usageError } from "../failure.ts";
 import { DownloadFolder } from "../save-file.ts";
 import { type Session, withSession } from "../session.ts";
@@ -19,10 +19,14 @@ type Chunks = [first: Part, ...rest: Part[]];
 /** An artifact's Parts, with the chunks of each file together. */
 function filesIn(parts: readonly Part[]): Chunks[] {
   const files: Chunks[] = [];
+  let content: ChunkedContent | undefined;
   for (const part of parts) {
-    const file = files.at(-1);
-    if (file && continuesFile(file[0], file.at(-1) as Part, part)) file.push(part);
-    else files.push([part]);
+    if (content?.takes(part)) {
+      files.at(-1)?.push(part);
+    } else {
+      content = new ChunkedContent(part);
+      files.push([part]);
+    }
   }
   return files;
 }

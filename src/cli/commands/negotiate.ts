@@ -1,4 +1,4 @@
-import { STANDARD_CLIENTS } from "../../bindings/standard.ts";
+import { clientsFor } from "../../bindings/experimental.ts";
 import { abilitiesOf } from "../../client/open-link.ts";
 import { type Contract, FEATURES, type Feature, type MatrixRow } from "../../negotiation/contract.ts";
 import { Negotiator } from "../../negotiation/negotiator.ts";
@@ -67,7 +67,7 @@ export async function negotiate(
   let matrix: readonly MatrixRow[] = [];
 
   const attempt = async (binding: string | undefined): Promise<Contract> => {
-    const abilities = { bindings: abilitiesOf(STANDARD_CLIENTS, binding, versionIn(flags)), extensions };
+    const abilities = { bindings: abilitiesOf(clientsFor(binding, terms.policy), binding, versionIn(flags)), extensions };
     const { contract, refusal } = await new Negotiator({ ...terms, abilities }).outcome(needs);
     if (contract) return contract;
     matrix = refusal.matrix;

@@ -6,7 +6,7 @@ import type { PartOptions } from "../../parts/policy.ts";
 import { suggest } from "../../protocol/settings/problems.ts";
 import { reportFailure, usageError } from "../failure.ts";
 import type { PartFlag } from "../grammar/options.ts";
-import { partsFrom } from "../parts-from-flags.ts";
+import { aboutFlags, nameOf, partsFrom } from "../parts-from-flags.ts";
 import { type OutputFlags, printField, printLine, printResult, printTable } from "../terminal/output.ts";
 import { withProgress } from "../terminal/progress.ts";
 import type { Tone } from "../terminal/text.ts";
@@ -19,6 +19,7 @@ interface CheckFlags extends OutputFlags {
   readonly agent?: string;
 }
 
+const RELAXING = "If such Parts are wanted, see the rule's setting in docs/parts.md.";
 const TONES: Record<StageReport["outcome"], Tone> = { passed: "green", refused: "red", skipped: "dim" };
 
 async function policyIn({ config, agent }: CheckFlags): Promise<PartOptions | undefined> {
@@ -54,11 +55,10 @@ export async function check(files: string[], flags: CheckFlags): Promise<number 
   let refusal: unknown;
   // Each is a message of its own, so that one refusal does not hide the next.
   for (const [at, part] of (await partsFrom(named)).entries()) {
-    const { kind, value } = named[at] as PartFlag;
-    const name = kind === "text" ? "text" : value;
+    const flag = named[at] as PartFlag;
+    const name = nameOf(flag);
     const result = await withProgress(`Checking ${name}`, () => checkParts([part], { policy, card }));
-    const { error } = result;
-    refusal ??= error?.with({ message: error.message.replace("message.parts[0]", () => name) });
+    refusal ??= aboutFlags(result.error?.with({ hint: result.error.hint ?? RELAXING }), [flag]);
     for (const verdict of result.verdicts) verdicts.push({ name, ...verdict, stages: explain(verdict) });
   }
 

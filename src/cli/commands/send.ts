@@ -1,13 +1,14 @@
+import type { SendOptions } from "../../client/client.ts";
 import { requestFor } from "../../client/messages.ts";
 import { inputModesOf } from "../../parts/media-types.ts";
-import type { Part } from "../../protocol/model.ts";
+import type { Part, SendMessageResponse, Task } from "../../protocol/model.ts";
 import { isRecord, type JsonObject } from "../../protocol/values.ts";
 import type { AgentFlags } from "../agent-flags.ts";
 import { usageError } from "../failure.ts";
 import type { PartFlag } from "../grammar/options.ts";
-import { conclude, printResponse, printStream } from "../outcome.ts";
-import { jsonFrom, partsFrom, readStdinText } from "../parts-from-flags.ts";
-import { withSession } from "../session.ts";
+import { conclude, printResponse, readStream } from "../outcome.ts";
+import { aboutFlags, jsonFrom, partsFrom, readStdinText } from "../parts-from-flags.ts";
+import { type Session, withSession } from "../session.ts";
 import { withProgress } from "../terminal/progress.ts";
 import { formatBytes } from "../terminal/text.ts";
 
@@ -34,6 +35,31 @@ function activity(parts: readonly Part[]): string {
   return bytes > 0 ? `Sending ${formatBytes(bytes)} and waiting for the agent` : "Waiting for the agent";
 }
 
+async function exchange(
+  { agent, call }: Session,
+  parts: Part[],
+  options: SendOptions,
+  flags: SendFlags,
+): Promise<Task | undefined> {
+  let response: SendMessageResponse;
+  if (flags.async) {
+    const { message, configuration } = requestFor(parts, options);
+    response = await agent.sendMessage(
+      { message, configuration: { ...configuration, returnImmediately: true } },
+      call,
+    );
+  } else if (flags.stream || flags.output === "jsonl") {
+    return (await readStream(agent.stream(parts, options), flags, true)).task;
+  } else if (flags.timeout && agent.contract.features.streaming) {
+    // A stream tells the task's id early, so that running out of time does not lose the task.
+    response = await readStream(agent.stream(parts, options), flags, false);
+  } else {
+    response = await agent.send(parts, options);
+  }
+  printResponse(response, flags);
+  return response.task;
+}
+
 export async function send(words: string[], flags: SendFlags): Promise<number> {
   if (words.length === 0 && flags.parts.length === 0) {
     throw usageError("There is nothing to send.", "Give some text, or --text, --file or --data.");
@@ -52,25 +78,13 @@ export async function send(words: string[], flags: SendFlags): Promise<number> {
   const text = words.join(" ") === "-" ? await readStdinText() : words.join(" ");
   const partFlags = words.length > 0 ? [{ kind: "text", value: text } as const, ...flags.parts] : flags.parts;
 
-  return withSession(flags, async ({ agent, call }) => {
-    const parts = await partsFrom(partFlags, inputModesOf(agent.card));
+  return withSession(flags, async (session) => {
+    const parts = await partsFrom(partFlags, inputModesOf(session.agent.card));
     const { taskId, contextId, accept: acceptedOutputModes, history: historyLength } = flags;
-    const options = { ...call, taskId, contextId, metadata, acceptedOutputModes, historyLength };
-
-    if (!flags.async && (flags.stream || flags.output === "jsonl")) {
-      const stream = agent.stream(parts, options);
-      await withProgress(activity(parts), () => printStream(stream, flags));
-      return conclude(stream.task, flags);
-    }
-    const response = await withProgress(activity(parts), () => {
-      if (!flags.async) return agent.send(parts, options);
-      const { message, configuration } = requestFor(parts, options);
-      return agent.sendMessage(
-        { message, configuration: { ...configuration, returnImmediately: true } },
-        call,
-      );
-    });
-    printResponse(response, flags);
-    return conclude(response.task, flags);
+    const options = { ...session.call, taskId, contextId, metadata, acceptedOutputModes, historyLength };
+    const task = await withProgress(activity(parts), () => exchange(session, parts, options, flags)).catch(
+      (error: unknown) => Promise.reject(aboutFlags(error, partFlags)),
+    );
+    return conclude(task, flags);
   });
 }

@@ -2,7 +2,7 @@ import { toJson } from "../../protocol/codec/json-writer.ts";
 import * as schemas from "../../protocol/generated/a2a-schema.ts";
 import type { TaskState } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
-import { conclude, printStream, printTask } from "../outcome.ts";
+import { conclude, printTask, readStream } from "../outcome.ts";
 import { withSession } from "../session.ts";
 import { stateCell } from "../task-printer.ts";
 import { printJson, printTable, remark } from "../terminal/output.ts";
@@ -12,7 +12,8 @@ import { momentOf } from "../values.ts";
 
 export function get(id: string, flags: AgentFlags & { wait?: boolean; history?: number }): Promise<number> {
   return withSession(flags, async ({ agent, call }) => {
-    if (flags.wait) await withProgress("Waiting for the task", () => agent.follow(id, call).reply());
+    if (flags.wait)
+      await withProgress("Waiting for the task", () => readStream(agent.follow(id, call), flags, false));
     const task = await agent.getTask({ id, historyLength: flags.history }, call);
     printTask(task, flags);
     return conclude(task, flags);
@@ -29,10 +30,9 @@ export function subscribe(id: string, flags: AgentFlags & { stream?: boolean }):
   return withSession(flags, async ({ agent, call }) => {
     const stream = agent.follow(id, call);
     const wantsOneDocument = flags.output === "json" && !flags.stream;
-    const { task = stream.task } = await withProgress("Waiting for the task", async () => {
-      if (!wantsOneDocument) await printStream(stream, flags);
-      return stream.reply();
-    });
+    const { task = stream.task } = await withProgress("Waiting for the task", () =>
+      readStream(stream, flags, !wantsOneDocument),
+    );
     if (task && wantsOneDocument) printTask(task, flags);
     return conclude(task, flags);
   });

@@ -18,6 +18,7 @@ function withServer(command: Command): Command {
     .addOption(
       choice("--url-parts <mode>", "what to do with URL Parts; fetch by default", ["fetch", "pass", "deny"]),
     )
+    .option("--websocket", "also serve the experimental WebSocket binding")
     .option("--anonymous", "let callers without credentials in on an address other than loopback")
     .option("--debug", "log in detail");
 }

@@ -1,0 +1,108 @@
+import { execFileSync } from "node:child_process";
+import { describe, expect, it } from "vitest";
+import { folderWith, PARLEY, runParley } from "../support/cli.ts";
+import { startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
+
+describe("a mistake in the arguments", () => {
+  it.each([
+    [["sned"], "Did you mean send?"],
+    [["send", "hi"], "Add -a <url>"],
+    [["send", "-a", "x"], "There is nothing to send."],
+    [["send", "-a", "x", "--media-type", "a/b", "--text", "hi"], "--media-type follows no Part."],
+    [["send", "-a", "x", "hi", "--task-id", ""], "is empty"],
+    [["send", "-a", "x", "hi", "--timeout", "30"], "with a unit"],
+    [["send", "-a", "x", "hi", "--metadata", "{\n'a': 1}"], "--metadata:2: The text is not valid JSON"],
+    [["task", "list", "-a", "x", "--since", "01/02/2027"], "2027-01-31"],
+  ])("%j exits with 2 and says what to do", async (args, advice) => {
+    const { code, stdout, stderr } = await runParley(args);
+    expect({ code, stdout }).toEqual({ code: 2, stdout: "" });
+    expect(stderr).toMatch(/^Error: .+\nHint: .+\n$/);
+    expect(stderr).toContain(advice);
+  });
+
+  it("is JSON when JSON was asked for", async () => {
+    const { stdout } = await runParley(["send", "--strem", "--output=json"]);
+    expect(JSON.parse(stdout).error).toMatchObject({ code: "A2ACLI_ERR_USAGE", a2aCode: null });
+  });
+});
+
+it("an agent that is not there is exit code 3", async () => {
+  const agent = await startScriptedAgent({});
+  await agent.stop();
+  expect(await runParley(["send", "-a", agent.url, "hi"])).toMatchObject({ code: 3 });
+});
+
+it("credentials come from the environment, and never show in debug output", async () => {
+  const agent = await startScriptedAgent(
+    {
+      SendMessage: ({ headers, result }) =>
+        result({ task: taskIn("COMPLETED", [`${headers.authorization} ${headers["x-team"]}`]) }),
+    },
+    {
+      securitySchemes: { token: { httpAuthSecurityScheme: { scheme: "Bearer" } } },
+      securityRequirements: [{ schemes: { token: {} } }],
+    },
+  );
+  const args = ["send", "-a", agent.url, "hi", "--debug"];
+  expect(await runParley(args)).toMatchObject({ code: 4, stderr: expect.stringContaining("--bearer") });
+  const { stdout, stderr } = await runParley([...args, "--svc-param", "X-Team:t3am"], {
+    env: { PARLEY_BEARER: "s3cret" },
+  });
+  expect(stdout).toContain("Bearer s3cret t3am");
+  expect(stderr).toContain("Bearer [hidden] [hidden]");
+  expect(stderr).not.toMatch(/s3cret|t3am/);
+});
+
+it("an agent's text cannot drive the terminal, wherever it is put", async () => {
+  const hostile = "a\x1b]0;title\x07\x9b2J\rb\u202e";
+  const task = { ...taskIn("INPUT_REQUIRED", [hostile], hostile), id: `$(id)${hostile}\nState: completed` };
+  const agent = await startScriptedAgent(
+    { SendMessage: ({ result }) => result({ task }), GetTask: ({ error }) => error(-32603, hostile) },
+    { name: hostile, skills: [{ id: hostile, name: hostile, description: hostile, tags: [hostile] }] },
+  );
+  const runs = await Promise.all(
+    [
+      ["send", "hi", "--debug"],
+      ["send", "hi", "-o", "json"],
+      ["card", "get"],
+      ["task", "get", "t1"],
+    ].map((args) => runParley([...args, "-a", agent.url])),
+  );
+  for (const { stdout, stderr } of runs) {
+    expect(stdout + stderr).toContain("\\u001b");
+    expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+  }
+  expect(runs[0]?.stdout).not.toMatch(/^State: completed/m);
+  expect(runs[0]?.stderr).toContain("--task-id '$(id)");
+  expect(JSON.parse(runs[1]?.stdout ?? "").task.id).toBe(task.id);
+});
+
+it("colour follows the environment", async () => {
+  expect((await runParley(["key", "a"], { env: { FORCE_COLOR: "1" } })).stdout).toContain("\x1b[");
+  expect((await runParley(["key", "a"])).stdout).not.toContain("\x1b[");
+});
+
+it("--help loads no dependency but commander, which is what keeps it quick", async () => {
+  const hooks = `import { writeSync } from "node:fs";
+    export const load = (url, context, next) => (writeSync(2, url + "\\n"), next(url, context));`;
+  const register = 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);';
+  const cwd = folderWith({ "hooks.mjs": hooks, "register.mjs": register });
+  const { stdout, stderr } = await runParley(["--help"], {
+    cwd,
+    env: { NODE_OPTIONS: "--import ./register.mjs" },
+  });
+  expect(stdout).toContain("Usage: parley");
+  expect(new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["commander"]));
+});
+
+it.each([
+  ["ta", "task"],
+  ["task push-config c", "create"],
+  ["send hi --st", "--stream"],
+  ["send -o js", "json jsonl"],
+])("bash completes %j", (line, expected) => {
+  const script = `parley() { "$NODE" "$PARLEY" "$@"; }; eval "$(parley completion bash)"
+    COMP_WORDS=(parley ${line}); COMP_CWORD=${line.split(" ").length}; _parley; echo -n "\${COMPREPLY[*]}"`;
+  const env = { PATH: process.env.PATH, NODE: process.execPath, PARLEY };
+  expect(execFileSync("bash", ["--norc", "-c", script], { env, encoding: "utf8" })).toBe(expected);
+});
