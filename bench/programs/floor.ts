@@ -84,10 +84,13 @@ await serveBare(
     const { id, method, params, message = params.message } = JSON.parse(body.toString());
     if (method === "SendStreamingMessage") {
       streamEcho(response, id, message);
-      return;
+    } else if (method === "GetTask") {
+      // A gateway asks for a task that does not exist, to learn whether its upstream is up.
+      sendJson(response, { jsonrpc: "2.0", id, error: { code: -32001, message: "Task not found" } });
+    } else {
+      const task = echoTask(message, new Date().toISOString());
+      const reply = request.url === "/jsonrpc" ? { jsonrpc: "2.0", id, result: { task } } : { task };
+      keep(task, () => sendJson(response, reply));
     }
-    const task = echoTask(message, new Date().toISOString());
-    const reply = request.url === "/jsonrpc" ? { jsonrpc: "2.0", id, result: { task } } : { task };
-    keep(task, () => sendJson(response, reply));
   },
 );
