@@ -1,7 +1,7 @@
 import type { A2AError } from "../protocol/errors.ts";
 import type { Call, StreamItem } from "../protocol/operations.ts";
 import { RESUME_PARAMETER } from "../protocol/parameters.ts";
-import { aborted } from "./failures.ts";
+import { aborted, transportClosed } from "./failures.ts";
 
 type Batch = readonly StreamItem[];
 
@@ -25,9 +25,10 @@ const DONE = { done: true, value: undefined } as const;
  * batches that have not been read yet. Whatever is reported after the end is ignored.
  */
 export class PendingCall implements AsyncIterableIterator<Batch> {
+  readonly call: Call;
   readonly result: Promise<unknown>;
   isOver = false;
-  private readonly call: Call;
+  private readonly inFlight: Set<PendingCall>;
   private readonly signal: AbortSignal | undefined;
   private readonly flow: Flow;
   private resolve!: (result: unknown) => void;
@@ -38,7 +39,9 @@ export class PendingCall implements AsyncIterableIterator<Batch> {
   private arrival: Promise<void> | undefined;
   private wake: (() => void) | undefined;
 
-  constructor(call: Call, flow: Flow) {
+  /** The call stays in `inFlight`, its transport's set, until it is over. */
+  constructor(call: Call, flow: Flow, inFlight: Set<PendingCall>) {
+    this.inFlight = inFlight.add(this);
     this.call = call;
     this.flow = flow;
     this.result = new Promise((resolve, reject) => {
@@ -53,6 +56,11 @@ export class PendingCall implements AsyncIterableIterator<Batch> {
   handleEvent(): void {
     this.batches.length = 0;
     this.fail(aborted(this.signal as AbortSignal, !this.flow.isSent));
+  }
+
+  /** The transport is closing. */
+  abandon(): void {
+    this.fail(transportClosed(!this.flow.isSent));
   }
 
   succeed(result: unknown): void {
@@ -125,6 +133,7 @@ export class PendingCall implements AsyncIterableIterator<Batch> {
     if (this.isOver) return;
     this.isOver = true;
     this.signal?.removeEventListener("abort", this);
+    this.inFlight.delete(this);
     this.flow.release();
     this.wake?.();
   }

@@ -58,7 +58,8 @@ function detailsOf(error: A2AError): [Schema, object][] {
   return details;
 }
 
-function delayOf(milliseconds: number): number {
+/** A whole number of milliseconds that every wire can hold. */
+export function delayOf(milliseconds: number): number {
   return Math.min(Math.max(Math.ceil(milliseconds) || 0, 0), LONGEST_DELAY_MS);
 }
 

@@ -3,24 +3,19 @@ import type { Call, Invoke, Operation } from "../protocol/operations.ts";
 import type { Target, Transport } from "./binding.ts";
 import { aborted, transportClosed, unsendable } from "./failures.ts";
 import { speakingLegacy } from "./legacy/conventions.ts";
-import type { Flow, PendingCall } from "./pending-call.ts";
-
-/** A call in flight. It is in its transport's set from its start until its wire is released. */
-export interface OutboundCall extends Flow {
-  readonly pending: PendingCall;
-}
+import type { PendingCall } from "./pending-call.ts";
 
 /** Starts a call and returns its result. It may throw, as long as nothing has been sent. */
 export type Send = (
   operation: Operation,
   request: object,
   call: Call,
-  inFlight: Set<OutboundCall>,
+  inFlight: Set<PendingCall>,
 ) => Promise<unknown>;
 
 /** Gives a binding's way of sending the guarantees that `Transport` states. */
 export function createTransport(target: Target, send: Send, disconnect?: () => void): Transport {
-  const inFlight = new Set<OutboundCall>();
+  const inFlight = new Set<PendingCall>();
   let isClosed = false;
   const refusal = ({ signal }: Call): A2AError | undefined => {
     if (isClosed) return transportClosed(true);
@@ -38,7 +33,7 @@ export function createTransport(target: Target, send: Send, disconnect?: () => v
     invoke: target.version === "0.3" ? speakingLegacy(invoke) : invoke,
     async close(): Promise<void> {
       isClosed = true;
-      for (const { pending, isSent } of inFlight) pending.fail(transportClosed(!isSent));
+      for (const pending of inFlight) pending.abandon();
       disconnect?.();
     },
   };

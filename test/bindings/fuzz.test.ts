@@ -61,6 +61,14 @@ describe("gRPC framing", () => {
     );
   });
 
+  it("puts a message together from single bytes", () => {
+    const message = Buffer.from(Array.from({ length: 5000 }, (_, index) => index % 251));
+    const deframer = new Deframer(5000, undefined);
+    const read = [];
+    for (const byte of frame([{ message }])) deframer.push(Buffer.of(byte), (whole) => read.push(whole));
+    expect(read).toEqual([message]);
+  });
+
   it("never yields more than the limit from corrupt frames", () => {
     fc.assert(
       fc.property(fc.array(bytes, { minLength: 1 }), edits, cuts, (messages, changes, points) => {

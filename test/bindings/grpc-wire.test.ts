@@ -150,6 +150,17 @@ describe("the client", () => {
     expect([await invoke(...GET_TASK), await invoke(...GET_TASK), sessions.size]).toEqual([TASK, TASK, 2]);
   });
 
+  it("can cancel a flood of streams without losing the one beside them", async () => {
+    const { url, calls } = await startScripted((_, call) => heldOpen(call));
+    const invoke = dial(wire("GRPC"), url);
+    const subscribe = () => invoke("subscribeToTask", { id: "t1" });
+    await subscribe();
+    for (let round = 0; round < 15; round++) {
+      await Promise.all(Array.from({ length: 100 }, async () => (await subscribe()).return()));
+    }
+    await expect.poll(() => calls.filter(({ call }) => !call.signal.aborted).length).toBe(1);
+  });
+
   it("refuses a parameter that belongs in a query", async () => {
     const invoke = await against(answer(REPLY));
     expect(await failureOf(invoke(...GET_TASK, { parameters: { "?key": "k" } }))).toMatchObject({

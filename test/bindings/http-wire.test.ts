@@ -120,7 +120,8 @@ describe("HTTP+JSON", () => {
     ],
   ])("routes %s %s", async (method, path, operation, request) => {
     const { url, calls } = await startScripted(() => Promise.reject(new A2AError("TASK_NOT_FOUND", "None.")));
-    await fetch(`${url}/rest${path}`, { method });
+    const { headers } = await fetch(`${url}/rest${path}`, { method });
+    expect(headers.get("cache-control")).toBe(method === "GET" ? "no-store" : null);
     expect(calls).toEqual([{ operation, request, call: expect.anything() }]);
   });
 

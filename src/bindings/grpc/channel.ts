@@ -12,33 +12,36 @@ const STREAM_WINDOW = 1 * MiB;
 const CONNECTION_WINDOW = 16 * MiB;
 /** In megabytes. Past it Node refuses streams, and its default is less than one large request. */
 const SESSION_MEMORY = 4096;
+/** Servers take a burst of about 1,000 canceled streams for an attack, and cut the calls beside them. */
+const MOST_RESETS = 900;
 
 /** One HTTP/2 connection. It keeps the process alive only while it carries a call. */
 export class Connection {
   readonly session: ClientHttp2Session;
   private calls = 0;
+  private resets = 0;
 
   constructor(session: ClientHttp2Session) {
     this.session = session;
     session.unref();
   }
 
-  /** False after a GOAWAY, and while the peer's limit on streams is reached. */
+  /** False after a GOAWAY, and while the peer's limit on streams or on resets could be reached. */
   get hasRoom(): boolean {
-    const { session } = this;
-    return (
-      !session.closed &&
-      !session.destroyed &&
-      this.calls < Math.max(session.remoteSettings.maxConcurrentStreams ?? 1, 1)
-    );
+    const { session, calls, resets } = this;
+    const mostCalls = Math.min(session.remoteSettings.maxConcurrentStreams || 1, MOST_RESETS - resets);
+    return !session.closed && !session.destroyed && calls < mostCalls;
   }
 
   acquire(): void {
     if (this.calls++ === 0) this.session.ref();
   }
 
-  release(): void {
-    if (--this.calls === 0) this.session.unref();
+  release(wasReset: boolean): void {
+    if (wasReset) this.resets++;
+    if (--this.calls > 0) return;
+    this.session.unref();
+    if (this.resets >= MOST_RESETS) this.session.close();
   }
 }
 

@@ -18,8 +18,8 @@ import {
   unsendable,
 } from "../failures.ts";
 import { addRequestHeaders, takeReplyParameters } from "../http/parameters.ts";
-import { PendingCall } from "../pending-call.ts";
-import { createTransport, type OutboundCall } from "../transport.ts";
+import { type Flow, PendingCall } from "../pending-call.ts";
+import { createTransport } from "../transport.ts";
 import { Channel, type Connection } from "./channel.ts";
 import { Deframer, frame, sequenceIn } from "./framing.ts";
 import { ACCEPTED_ENCODINGS, errorIn, GRPC, GRPC_DIALECTS, GRPC_TYPE, isGrpc, pathOf } from "./protocol.ts";
@@ -70,27 +70,23 @@ function requestHeaders(method: Method, call: Call): Record<string, string> {
   return headers;
 }
 
-class GrpcRequest implements OutboundCall {
+class GrpcRequest implements Flow {
   readonly pending: PendingCall;
   isSent = false;
   private readonly target: Target;
   private readonly method: Method<ProtobufCodec>;
   private readonly streams: boolean;
-  private readonly call: Call;
-  private readonly inFlight: Set<OutboundCall>;
   private connection: Connection | undefined;
   private stream: ClientHttp2Stream | undefined;
   private deframer: Deframer | undefined;
   private trailers: IncomingHttpHeaders | undefined;
   private reply: unknown;
 
-  constructor(target: Target, method: Method<ProtobufCodec>, call: Call, inFlight: Set<OutboundCall>) {
+  constructor(target: Target, method: Method<ProtobufCodec>, call: Call, inFlight: Set<PendingCall>) {
     this.target = target;
     this.method = method;
     this.streams = OPERATIONS[method.operation].streams;
-    this.call = call;
-    this.inFlight = inFlight.add(this);
-    this.pending = new PendingCall(call, this);
+    this.pending = new PendingCall(call, this, inFlight);
   }
 
   send(channel: Channel, headers: Record<string, string>, body: Buffer, waits = 0): void {
@@ -115,12 +111,12 @@ class GrpcRequest implements OutboundCall {
   }
 
   release(): void {
-    this.inFlight.delete(this);
-    this.connection?.release();
     const { stream } = this;
-    // Resetting streams that are finishing anyway would look like a flood to the peer.
-    if (stream && !(this.trailers && stream.writableFinished)) stream.close(constants.NGHTTP2_CANCEL);
-    stream?.resume();
+    if (stream === undefined) return;
+    const isUnfinished = this.trailers === undefined || !stream.writableFinished;
+    if (isUnfinished) stream.close(constants.NGHTTP2_CANCEL);
+    stream.resume();
+    this.connection?.release(isUnfinished);
   }
 
   private start(connection: Connection, headers: Record<string, string>, body: Buffer): void {
@@ -149,7 +145,7 @@ class GrpcRequest implements OutboundCall {
   }
 
   private onHeaders(headers: IncomingHttpHeaders & IncomingHttpStatusHeader): void {
-    takeReplyParameters(this.call, headers);
+    takeReplyParameters(this.pending.call, headers);
     if (headers["grpc-status"] !== undefined) {
       this.trailers = headers;
       this.onEnd(headers);
@@ -189,7 +185,7 @@ class GrpcRequest implements OutboundCall {
   private onEnd(trailers: IncomingHttpHeaders): void {
     if (this.pending.isOver) return;
     // Python's SDK reports activated extensions here.
-    takeReplyParameters(this.call, trailers);
+    takeReplyParameters(this.pending.call, trailers);
     const status = trailers["grpc-status"];
     if (status === undefined) this.pending.fail(invalidReply("has no gRPC status"));
     else if (status !== "0") this.pending.fail(errorIn(trailers));

@@ -1,7 +1,8 @@
 // gRPC's length-prefixed messages: a compression flag, a 32-bit length, then the bytes.
 import { A2AError } from "../../protocol/errors.ts";
+import { Chunks } from "../http/chunks.ts";
 import type { BodyFraming } from "../http/exchange.ts";
-import { decompress, joined, requestTooLarge } from "../http/request-body.ts";
+import { decompress, requestTooLarge } from "../http/request-body.ts";
 
 const PREFIX_BYTES = 5;
 
@@ -52,8 +53,7 @@ export function sequenceIn(message: Buffer): number | undefined {
 export class Deframer {
   private readonly limit: number;
   private readonly encoding: string | undefined;
-  private chunks: Buffer[] = [];
-  private size = 0;
+  private readonly chunks = new Chunks();
   private needed = PREFIX_BYTES;
 
   constructor(limit: number, encoding: string | undefined) {
@@ -62,15 +62,14 @@ export class Deframer {
   }
 
   get isMidMessage(): boolean {
-    return this.size > 0;
+    return this.chunks.size > 0;
   }
 
   /** Throws REQUEST_TOO_LARGE as soon as a prefix announces more than the limit. */
   push(chunk: Buffer, onMessage: (message: Buffer) => void): void {
-    this.chunks.push(chunk);
-    this.size += chunk.length;
-    if (this.size < this.needed) return;
-    const bytes = joined(this.chunks);
+    this.chunks.add(chunk);
+    if (this.chunks.size < this.needed) return;
+    const bytes = this.chunks.take();
     let at = 0;
     for (; ; at += this.needed) {
       const length = bytes.length - at < PREFIX_BYTES ? 0 : bytes.readUInt32BE(at + 1);
@@ -79,8 +78,7 @@ export class Deframer {
       if (bytes.length - at < this.needed) break;
       onMessage(this.open(bytes[at], bytes.subarray(at + PREFIX_BYTES, at + this.needed)));
     }
-    this.size = bytes.length - at;
-    this.chunks = this.size === 0 ? [] : [bytes.subarray(at)];
+    if (at < bytes.length) this.chunks.add(bytes.subarray(at));
   }
 
   private open(flag: number | undefined, message: Buffer): Buffer {

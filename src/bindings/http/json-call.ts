@@ -1,6 +1,7 @@
 import { A2AError } from "../../protocol/errors.ts";
 import type { StreamItem } from "../../protocol/operations.ts";
 import { eventJson, type JsonCodec, type Method } from "../dialect.ts";
+import { delayOf } from "../status.ts";
 import type { ResponseHeaders, ResponseStream } from "./exchange.ts";
 import { decompress } from "./request-body.ts";
 import { type ParsedRequest, ServedCall } from "./served-call.ts";
@@ -71,7 +72,7 @@ export abstract class JsonCall extends ServedCall<JsonCodec, string> {
 }
 
 export function retryHeader({ retryAfterMs }: A2AError): ResponseHeaders {
-  return retryAfterMs === undefined ? {} : { "retry-after": Math.ceil(retryAfterMs / 1000) };
+  return retryAfterMs === undefined ? {} : { "retry-after": Math.ceil(delayOf(retryAfterMs) / 1000) };
 }
 
 function notJson(): A2AError {

@@ -14,11 +14,10 @@ import {
   replyTooLarge,
   unsendable,
 } from "../failures.ts";
-import { PendingCall } from "../pending-call.ts";
-import type { OutboundCall } from "../transport.ts";
+import { type Flow, PendingCall } from "../pending-call.ts";
+import { Chunks } from "./chunks.ts";
 import { JSON_TYPE } from "./json-call.ts";
 import { addRequestHeaders, takeReplyParameters } from "./parameters.ts";
-import { joined } from "./request-body.ts";
 import { createSseReader, SSE_TYPE, type SseFrame } from "./sse.ts";
 
 /** A body or event with its binding's wrapping taken off. */
@@ -44,7 +43,7 @@ export function sendJson(
   target: Target,
   request: JsonRequest,
   call: Call,
-  inFlight: Set<OutboundCall>,
+  inFlight: Set<PendingCall>,
 ): Promise<unknown> {
   const { verb, body } = request;
   const headers: Record<string, string> = {
@@ -67,29 +66,24 @@ export function withQuery(path: string, query: string): string {
   return query ? `${path}${path.includes("?") ? "&" : "?"}${query}` : path;
 }
 
-class JsonReceiver implements Dispatcher.DispatchHandler, OutboundCall {
+class JsonReceiver implements Dispatcher.DispatchHandler, Flow {
   readonly pending: PendingCall;
   isSent = false;
   private readonly target: Target;
   private readonly method: Method<JsonCodec>;
   private readonly unwrap: JsonRequest["unwrap"];
-  private readonly call: Call;
-  private readonly inFlight: Set<OutboundCall>;
   private controller: Dispatcher.DispatchController | undefined;
   private status = 0;
   private retryAfter: unknown;
-  private readonly chunks: Buffer[] = [];
-  private size = 0;
+  private readonly chunks = new Chunks();
   private readEvents: ((chunk: Buffer) => void) | undefined;
   private batch: StreamItem[] = [];
 
-  constructor(target: Target, { method, unwrap }: JsonRequest, call: Call, inFlight: Set<OutboundCall>) {
+  constructor(target: Target, { method, unwrap }: JsonRequest, call: Call, inFlight: Set<PendingCall>) {
     this.target = target;
     this.method = method;
     this.unwrap = unwrap;
-    this.call = call;
-    this.inFlight = inFlight.add(this);
-    this.pending = new PendingCall(call, this);
+    this.pending = new PendingCall(call, this, inFlight);
   }
 
   pause(): void {
@@ -101,7 +95,6 @@ class JsonReceiver implements Dispatcher.DispatchHandler, OutboundCall {
   }
 
   release(): void {
-    this.inFlight.delete(this);
     this.controller?.abort(UNWANTED);
   }
 
@@ -116,7 +109,7 @@ class JsonReceiver implements Dispatcher.DispatchHandler, OutboundCall {
     if (status < 200) return;
     this.status = status;
     this.retryAfter = headers["retry-after"];
-    takeReplyParameters(this.call, headers);
+    takeReplyParameters(this.pending.call, headers);
     if (
       status !== 200 ||
       !this.streams ||
@@ -129,11 +122,10 @@ class JsonReceiver implements Dispatcher.DispatchHandler, OutboundCall {
 
   onResponseData(_: unknown, chunk: Buffer): void {
     if (this.readEvents === undefined) {
-      this.chunks.push(chunk);
-      this.size += chunk.length;
-      if (this.status >= 300 && this.size > LARGEST_ERROR_BODY) this.refuse(bareStatus(this.status));
-      else if (this.size > this.target.limits.bytes)
-        this.pending.fail(replyTooLarge(this.target.limits.bytes));
+      this.chunks.add(chunk);
+      const { size } = this.chunks;
+      if (this.status >= 300 && size > LARGEST_ERROR_BODY) this.refuse(bareStatus(this.status));
+      else if (size > this.target.limits.bytes) this.pending.fail(replyTooLarge(this.target.limits.bytes));
       return;
     }
     let failure: unknown;
@@ -173,7 +165,7 @@ class JsonReceiver implements Dispatcher.DispatchHandler, OutboundCall {
   }
 
   private body(): Buffer {
-    const body = joined(this.chunks);
+    const body = this.chunks.take();
     this.target.onWire?.("received", `${this.status}\n${body}`);
     return body;
   }

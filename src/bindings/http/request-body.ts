@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { gunzipSync } from "node:zlib";
 import { A2AError } from "../../protocol/errors.ts";
+import { Chunks } from "./chunks.ts";
 import type { BodyFraming } from "./exchange.ts";
 
 export function requestTooLarge(limit: number): A2AError {
@@ -25,29 +26,23 @@ export function collectBody(
     const prefixBytes = framing?.prefixBytes ?? 0;
     if (Number(contentLength) > limit + prefixBytes) throw requestTooLarge(limit);
     if (input.destroyed) throw callerLeft();
-    let chunks: Buffer[] | undefined = [];
-    let size = 0;
+    let chunks: Chunks | undefined = new Chunks();
     const fail = (error: A2AError): void => {
       chunks = undefined;
       reject(error);
     };
     input.on("data", (chunk: Buffer) => {
       if (chunks === undefined) return;
-      const announced = size === 0 && chunk.length >= prefixBytes ? framing?.announcedSize(chunk) : 0;
-      size += chunk.length;
-      if (Math.max(size - prefixBytes, announced ?? 0) > limit) fail(requestTooLarge(limit));
-      else chunks.push(chunk);
+      const announced = chunks.size === 0 && chunk.length >= prefixBytes ? framing?.announcedSize(chunk) : 0;
+      chunks.add(chunk);
+      if (Math.max(chunks.size - prefixBytes, announced ?? 0) > limit) fail(requestTooLarge(limit));
     });
     input.on("end", () => {
-      if (chunks) resolve(joined(chunks));
+      if (chunks) resolve(chunks.take());
       chunks = undefined;
     });
     input.on("close", () => chunks && fail(callerLeft()));
   });
-}
-
-export function joined(chunks: readonly Buffer[]): Buffer {
-  return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
 }
 
 /** Undoes a content or message encoding, stopping as soon as the result passes the limit. */

@@ -8,7 +8,7 @@ import { isRecord } from "../../protocol/values.ts";
 import type { BindingServer, Endpoint } from "../binding.ts";
 import type { JsonCodec } from "../dialect.ts";
 import { below } from "../http/address.ts";
-import type { HttpExchange } from "../http/exchange.ts";
+import type { HttpExchange, ResponseHeaders } from "../http/exchange.ts";
 import { JSON_TYPE, JsonCall } from "../http/json-call.ts";
 import { inboundParameters } from "../http/parameters.ts";
 import type { ParsedRequest } from "../http/served-call.ts";
@@ -37,6 +37,12 @@ class RestCall extends JsonCall {
   protected override get contentType(): string {
     const { accept, "content-type": sent } = this.exchange.headers;
     return accept?.includes(A2A_TYPE) || sent?.includes(A2A_TYPE) ? A2A_TYPE : JSON_TYPE;
+  }
+
+  /** A shared cache does not know that an API key makes a reply private. */
+  protected override withReplyParameters(headers: ResponseHeaders): ResponseHeaders {
+    if (this.exchange.method === "GET") headers["cache-control"] ??= "no-store";
+    return super.withReplyParameters(headers);
   }
 
   protected parseJson(body: Buffer): ParsedRequest<JsonCodec> {

@@ -55,7 +55,7 @@ export function scriptedBindings(answer, overrides = {}) {
 export async function startScripted(answer, overrides = {}) {
   const { calls, serve } = scriptedBindings(answer, overrides);
   const listener = new Listener(hostSettings.parse({ port: 0 }), serve);
-  const port = await listener.listen();
+  const port = await listener.listen(() => false);
   onTestFinished(() => {
     listener.stopAccepting();
     return listener.close(0);
