@@ -10,7 +10,7 @@ import { unlessAborted } from "./watchdog.ts";
 export interface ConnectOptions extends LinkInput {
   /** URIs of the extensions that you understand. Those that the agent offers are sent with every call. */
   readonly extensions?: readonly string[] | undefined;
-  /** Stops the connecting, or closes the client if that is over. */
+  /** Stops the connecting. Each later call takes a signal of its own. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -30,9 +30,7 @@ export async function connect(source: string | URL | object, options: ConnectOpt
   const egress = new Egress(settings.egress);
   const { url } = sourceOf(source);
   const trustedOrigins = [...(url ? [url.origin] : []), ...(contract.allow.origins ?? [])];
-  const client = new Client(link, contract, (card) =>
+  return new Client(link, contract, (card) =>
     createPipeline({ policy: settings.parts, card, sender: true, egress, trustedOrigins }),
   );
-  signal?.addEventListener("abort", () => void client.close(), { once: true });
-  return client;
 }

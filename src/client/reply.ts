@@ -19,10 +19,14 @@ export type Reply = SendMessageResponse & {
   readonly text: string;
 };
 
-export function replyFrom(response: SendMessageResponse): Reply {
-  const holders = response.task ? contentOf(response.task) : [response.message];
-  const state = response.task?.status.state ?? "TASK_STATE_COMPLETED";
-  return { ...response, state, parts: holders.flatMap(({ parts }) => parts), text: joined(holders) };
+export function replyFrom({ task, message }: SendMessageResponse): Reply {
+  const holders = task ? contentOf(task) : [message];
+  const text = joined(holders);
+  const parts: Part[] = [];
+  for (const holder of holders) for (const part of holder.parts) parts.push(part);
+  return task
+    ? { task, state: task.status.state, parts, text }
+    : { message, state: "TASK_STATE_COMPLETED", parts, text };
 }
 
 /** The text that an event adds to the answer. Notes on progress are no part of it. */

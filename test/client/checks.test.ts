@@ -123,3 +123,12 @@ it("tells a timeout from an abort and from close(), and says that the outcome is
   });
   expect(await failureOf(agent.send("hi"))).toMatchObject({ reason: "CANCELED", unsent: true });
 });
+
+it("lets a signal stop the connecting, and not the calls that follow", async () => {
+  const peer = await startScriptedAgent(completing);
+  const controller = new AbortController();
+  const agent = await clientOf(peer, { signal: controller.signal });
+  controller.abort();
+  expect((await agent.send("hi")).state).toBe("TASK_STATE_COMPLETED");
+  expect((await failureOf(clientOf(peer, { signal: controller.signal }))).reason).toBe("CANCELED");
+});

@@ -154,6 +154,21 @@ describe("a gateway with no authentication, in front of an agent that has some",
     );
   });
 
+  it("does not fail a task because its caller's token expires meanwhile", async () => {
+    const peer = await privateAgent();
+    const gateway = await gatewayTo(peer);
+    const stream = (await as(gateway, "alice-secret")).stream("WORKING");
+    await stream[Symbol.asyncIterator]().next();
+    const id = stream.task?.id ?? "";
+    peer.users.delete("Bearer alice-secret");
+    await peer.stop();
+    await peer.restart();
+    expect((await failureOf(stream.reply())).reason).toBe("UNAUTHENTICATED");
+
+    peer.tasks.set(id, { user: "alice", task: { ...taskIn("COMPLETED", ["late"]), id } });
+    expect((await (await as(gateway, "alice-renewed")).follow(id).reply()).text).toBe("late");
+  });
+
   it("stores no credentials, and catches up after a restart when the owner asks", async () => {
     const [peer, store] = [await privateAgent(), await storeFile()];
     const first = await gatewayTo(peer, {}, { store });

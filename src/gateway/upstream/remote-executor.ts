@@ -64,7 +64,7 @@ export class RemoteExecutor implements Executor {
       const errand = agent.errand(detail?.terms ?? (await agent.terms()), true, turn.call, turn.signal);
       await this.relay(this.follower(turn, errand).pursue(), turn, errand, false);
     } catch (error) {
-      if (!detail?.isForwarded || !hasReason(error, "UNAUTHENTICATED")) throw agent.explain(error);
+      throw agent.explain(error);
     }
   }
 
