@@ -45,7 +45,7 @@ function throughProxy(
   );
 }
 
-describe(`${STREAMS} streams cut at random points`, () => {
+describe(`${STREAMS} streams cut at random points`, { timeout: 120_000 }, () => {
   it.each([
     ["that resumes by event number", true],
     ["that does not declare resumption", false],

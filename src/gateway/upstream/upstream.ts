@@ -96,11 +96,15 @@ export class Upstream implements Backend {
     });
   }
 
+  /** The contract or the refusal. At most the card is fetched. */
+  outcome(): Promise<Outcome> {
+    return this.negotiator.outcome();
+  }
+
   /** Asks the upstream now. */
   async status(): Promise<UpstreamStatus> {
-    const { negotiator } = this;
-    const outcome = await negotiator.outcome().catch(() => undefined);
-    const facts = { card: negotiator.current, outcome };
+    const outcome = await this.outcome().catch(() => undefined);
+    const facts = { card: this.accepted, outcome };
     try {
       await this.agent.probe(NOBODY, PROBE_TIMEOUT_MS);
     } catch (error) {
