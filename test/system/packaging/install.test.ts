@@ -55,7 +55,8 @@ beforeAll(async () => {
   folder = await mkdtemp(join(tmpdir(), "parley-install-"));
   barePath = `PATH=${join(folder, "bin")}`;
   await mkdir(join(folder, "bin"));
-  for (const tool of ["node", "npm", "git", "sh"]) {
+  // The last three are for the shell scripts that git is partly made of.
+  for (const tool of ["node", "npm", "git", "sh", "basename", "sed", "uname"]) {
     const { stdout } = await promisify(execFile)("sh", ["-c", `command -v ${tool}`]);
     await symlink(stdout.trim(), join(folder, "bin", tool));
   }
