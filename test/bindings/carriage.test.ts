@@ -7,6 +7,7 @@ import { isAnswer } from "../../src/bindings/failures.ts";
 import { A2AError, ERROR_CODES } from "../../src/protocol/errors.ts";
 import { MiB, REQUEST_LIMITS } from "../../src/protocol/limits.ts";
 import * as arbitrary from "../support/arbitraries.ts";
+import { eventually } from "./support/eventually.ts";
 import { listening, MESSAGE, startScripted, TASK } from "./support/scripted.ts";
 import { dial, failureOf, WIRES } from "./support/wires.ts";
 
@@ -262,18 +263,18 @@ describe.each(WIRES)("$binding $version", (wire) => {
     });
     const controller = new AbortController();
     const failure = failureOf(invoke("getTask", { id: "t1" }, { signal: controller.signal }));
-    await expect.poll(() => calls.length).toBe(1);
+    await eventually(() => calls.length).toBe(1);
     controller.abort(new DOMException("", "TimeoutError"));
     expect(await failure).toMatchObject({ reason: "DEADLINE_EXCEEDED" });
     expect([(await failure).unsent, isAnswer(await failure)]).toEqual([undefined, false]);
-    await expect.poll(() => calls[0].call.signal.aborted).toBe(true);
+    await eventually(() => calls[0].call.signal.aborted).toBe(true);
   });
 
   it("ends its calls when it is closed", async () => {
     const { url, calls } = await startScripted(() => new Promise(() => {}));
     const invoke = dial(wire, url);
     const failure = failureOf(invoke("getTask", { id: "t1" }));
-    await expect.poll(() => calls.length).toBe(1);
+    await eventually(() => calls.length).toBe(1);
     await invoke.close();
     expect((await failure).reason).toBe("CANCELED");
     expect(await failureOf(invoke("getTask", { id: "t1" }))).toMatchObject({ unsent: true });

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { generateApiKey, hashApiKey, inputRequired, reply, serve, working } from "../../src/index.ts";
 import { SILENT } from "../../src/protocol/logger.ts";
 import { createAuthority } from "../support/certificates.ts";
+import { eventually } from "./support/eventually.ts";
 import { dial, eventsOf, failureOf, itemsOf, WIRES } from "./support/wires.ts";
 
 const EXTENSION = "urn:example:extension";
@@ -114,7 +115,7 @@ describe.each(WIRES)("$binding $version", (wire) => {
       { id },
       { parameters: { "last-event-id": String(sequence) } },
     );
-    await expect.poll(async () => summary({ task: await invoke("getTask", { id }) })).toBe("task WORKING");
+    await eventually(async () => summary({ task: await invoke("getTask", { id }) })).toBe("task WORKING");
     expect(summary({ task: await invoke("cancelTask", { id }) })).toBe("task CANCELED");
     expect((await eventsOf(resumed)).map(summary)).toEqual(["WORKING", "CANCELED"]);
   });

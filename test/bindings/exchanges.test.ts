@@ -8,6 +8,7 @@ import { describe, expect, it } from "vitest";
 import { FetchExchange } from "../../src/bindings/http/fetch-exchange.ts";
 import { NodeExchange } from "../../src/bindings/http/node-exchange.ts";
 import { REQUEST_LIMITS } from "../../src/protocol/limits.ts";
+import { eventually } from "./support/eventually.ts";
 import {
   chunk,
   heldOpen,
@@ -77,7 +78,7 @@ describe.each(Object.keys(HOSTS))("in %s", (host) => {
       const large = { message: { ...MESSAGE, parts: [{ text: "x".repeat(6000) }] } };
       expect((await failureOf(invoke("sendMessage", large))).reason).toBe("REQUEST_TOO_LARGE");
       await (await invoke("subscribeToTask", { id: "open" })).return();
-      await expect.poll(() => calls.at(-1).call.signal.aborted).toBe(true);
+      await eventually(() => calls.at(-1).call.signal.aborted).toBe(true);
     },
   );
 

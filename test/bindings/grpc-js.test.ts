@@ -9,6 +9,7 @@ import { isAnswer } from "../../src/bindings/failures.ts";
 import { A2AError } from "../../src/protocol/errors.ts";
 import { MiB, REQUEST_LIMITS } from "../../src/protocol/limits.ts";
 import { loadWireSchema } from "../support/wire-schema.ts";
+import { eventually } from "./support/eventually.ts";
 import { chunk, heldOpen, MESSAGE, startScripted, TASK } from "./support/scripted.ts";
 import { dial, eventsOf, failureOf, wire } from "./support/wires.ts";
 
@@ -129,7 +130,7 @@ describe("a grpc-js client", () => {
     await new Promise((resolve) => setTimeout(resolve, 50));
     stream.cancel();
     expect((await failed)[0].code).toBe(grpc.status.CANCELLED);
-    await expect.poll(() => server.calls[0].call.signal.aborted).toBe(true);
+    await eventually(() => server.calls[0].call.signal.aborted).toBe(true);
   });
 
   it("stops the server's wait by its deadline", async () => {
@@ -140,7 +141,7 @@ describe("a grpc-js client", () => {
     await client.unary("GetTask", { id: "t1" });
     const error = await failureOf(client.unary("CancelTask", { id: "t1" }, { deadline: Date.now() + 500 }));
     expect(error.code).toBe(grpc.status.DEADLINE_EXCEEDED);
-    await expect.poll(() => server.calls.slice(1).every(({ call }) => call.signal.aborted)).toBe(true);
+    await eventually(() => server.calls.slice(1).every(({ call }) => call.signal.aborted)).toBe(true);
   });
 });
 
@@ -182,7 +183,7 @@ describe("a grpc-js server", () => {
     });
     expect(await eventsOf(invoke("subscribeToTask", { id: "t1" }))).toEqual([{ task: TASK }]);
     await (await invoke("subscribeToTask", { id: "open" })).return();
-    await expect.poll(() => isCancelled).toBe(true);
+    await eventually(() => isCancelled).toBe(true);
   });
 
   it("gets more streams than it allows on one connection", async () => {

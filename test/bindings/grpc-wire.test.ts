@@ -9,6 +9,7 @@ import { frame } from "../../src/bindings/grpc/framing.ts";
 import { toProtobuf } from "../../src/protocol/codec/protobuf-writer.ts";
 import * as schemas from "../../src/protocol/generated/a2a-schema.ts";
 import { inProject } from "../support/project-root.ts";
+import { eventually } from "./support/eventually.ts";
 import {
   heldOpen,
   replyWith,
@@ -158,7 +159,7 @@ describe("the client", () => {
     for (let round = 0; round < 15; round++) {
       await Promise.all(Array.from({ length: 100 }, async () => (await subscribe()).return()));
     }
-    await expect.poll(() => calls.filter(({ call }) => !call.signal.aborted).length).toBe(1);
+    await eventually(() => calls.filter(({ call }) => !call.signal.aborted).length).toBe(1);
   });
 
   it("refuses a parameter that belongs in a query", async () => {

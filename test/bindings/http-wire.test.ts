@@ -6,6 +6,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { A2AError } from "../../src/protocol/errors.ts";
 import { REQUEST_LIMITS } from "../../src/protocol/limits.ts";
+import { eventually } from "./support/eventually.ts";
 import { heldOpen, MESSAGE, post, rpc, startScripted, TASK } from "./support/scripted.ts";
 import { dial, failureOf, wire } from "./support/wires.ts";
 
@@ -240,5 +241,5 @@ it("serves JSON and events over HTTP/2", async () => {
   const stream = session.request({ ":path": "/rest/tasks/t1:subscribe" });
   expect(String((await once(stream, "data"))[0])).toBe(`data: ${JSON.stringify({ task: TASK })}\n\n`);
   stream.destroy();
-  await expect.poll(() => calls[1].call.signal.aborted).toBe(true);
+  await eventually(() => calls[1].call.signal.aborted).toBe(true);
 });

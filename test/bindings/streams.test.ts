@@ -6,6 +6,7 @@ import { isAnswer } from "../../src/bindings/failures.ts";
 import { A2AError } from "../../src/protocol/errors.ts";
 import { REQUEST_LIMITS } from "../../src/protocol/limits.ts";
 import { startCuttingProxy } from "../support/cutting-proxy.ts";
+import { eventually } from "./support/eventually.ts";
 import { chunk, heldOpen, MESSAGE, startScripted, statusUpdate, streamOf, TASK } from "./support/scripted.ts";
 import { dial, eventsOf, failureOf, itemsOf, WIRES } from "./support/wires.ts";
 
@@ -85,7 +86,7 @@ describe.each(WIRES)("$binding $version", (wire) => {
     if (way === "return") await stream.return();
     else controller.abort();
     expect(await waiting).toEqual(way === "return" ? { done: true } : "CANCELED");
-    await expect.poll(() => calls[0].call.signal.aborted).toBe(true);
+    await eventually(() => calls[0].call.signal.aborted).toBe(true);
   });
 
   it("never takes a cut stream for a finished one, and reconnects", async () => {
@@ -154,9 +155,9 @@ describe.each(WIRES)("$binding $version", (wire) => {
     });
     const controller = new AbortController();
     const failure = failureOf(dial(wire, url)(...SUBSCRIBE, { signal: controller.signal }));
-    await expect.poll(() => calls.length).toBe(1);
+    await eventually(() => calls.length).toBe(1);
     controller.abort();
     await failure;
-    await expect.poll(() => isReleased).toBe(true);
+    await eventually(() => isReleased).toBe(true);
   });
 });
