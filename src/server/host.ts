@@ -104,16 +104,9 @@ class ListeningHost implements Host {
     const early = this.early ?? [];
     this.early = undefined;
     for (const request of early) this.serve(...request);
-    if (
-      settings.publicUrl &&
-      !isLoopback(hostOf(new URL(settings.publicUrl))) &&
-      !settings.auth &&
-      !settings.anonymous
-    ) {
-      this.logger.warn(
-        { publicUrl: settings.publicUrl },
-        "Parley does not authenticate those who reach the public URL",
-      );
+    const { auth, anonymous } = settings;
+    if (!auth && !anonymous && !isLoopback(hostOf(new URL(this.url)))) {
+      this.logger.warn({ url: this.url }, "Parley does not authenticate those who reach the public URL");
     }
   }
 

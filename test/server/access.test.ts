@@ -10,6 +10,7 @@ import {
   http,
   keysFor,
   message,
+  PATIENTLY,
   pausing,
   refusalOf,
   rpc,
@@ -71,7 +72,7 @@ describe.each(BINDINGS)("%s", (binding) => {
     if (how === "ends") proceed();
     else leave.abort();
     await succeeds(eventsOf(stream));
-    await expect.poll(() => succeeds(call("listTasks", {}))).toBe(true);
+    await expect.poll(() => succeeds(call("listTasks", {})), PATIENTLY).toBe(true);
   });
 
   test("a refused call gives its place back", async () => {
@@ -100,7 +101,7 @@ describe.each(BINDINGS)("%s", (binding) => {
 
 test("a server short of memory sheds calls", async () => {
   const { url } = await startAgent({ shedding: { memory: "1MiB" } });
-  await expect.poll(async () => (await rpc(url)).status, { timeout: 10_000 }).toBe(503);
+  await expect.poll(async () => (await rpc(url)).status, PATIENTLY).toBe(503);
 });
 
 test("the card names a scope that every rule needs, and offers no anonymous access that the rules deny", async () => {

@@ -12,6 +12,7 @@ import {
   hostWith,
   keysFor,
   message,
+  PATIENTLY,
   refusalOf,
   rpc,
 } from "./support.ts";
@@ -156,7 +157,7 @@ describe("the audit trail", () => {
     const { rule } = await refusalOf(
       caller(url, "GRPC", as("ada")).send(message("", { messageId: "m1", parts })),
     );
-    await expect.poll(entries).toMatchObject([
+    await expect.poll(entries, PATIENTLY).toMatchObject([
       {
         owner: { principal: "key:ada" },
         record: {
@@ -174,7 +175,7 @@ describe("the audit trail", () => {
     const { url, entries } = await audited({ parts: { limits: { requestSize: 50 } } });
     await rpc(url, as("mallory"));
     await rpc(url, as("ada"));
-    await expect.poll(entries).toMatchObject([
+    await expect.poll(entries, PATIENTLY).toMatchObject([
       { owner: { principal: "key:ada" }, record: { rule: "request.size" } },
       { owner: { principal: "" }, record: { rule: "auth.invalid" } },
     ]);
@@ -187,7 +188,7 @@ describe("the audit trail", () => {
     await rpc(url, as("ada"));
     await rpc(url, as("mallory"));
     await expect
-      .poll(entries)
+      .poll(entries, PATIENTLY)
       .toMatchObject([{ record: { outcome: "refused" } }, { record: { outcome: "failed" } }]);
   });
 
@@ -196,7 +197,7 @@ describe("the audit trail", () => {
     const { send } = caller(url, "GRPC", as("mallory"));
     await Promise.all(Array.from({ length: 900 }, () => refusalOf(send())));
     await rpc(url, { ...as("ada"), "a2a-version": "9.9" });
-    await expect.poll(async () => (await entries())[0]?.owner.principal).toBe("key:ada");
+    await expect.poll(async () => (await entries())[0]?.owner.principal, PATIENTLY).toBe("key:ada");
     expect((await entries()).length).toBeLessThan(900);
   });
 });

@@ -8,7 +8,7 @@ import type { Agent } from "../../src/tasks/agent.ts";
 import { startAgent } from "../support/agent.ts";
 import { createAuthority } from "../support/certificates.ts";
 import { AUDIENCE, startIssuer } from "./issuer.ts";
-import { as, BINDINGS, caller, cardAt, keysFor, refusalOf, rpc } from "./support.ts";
+import { as, BINDINGS, caller, cardAt, keysFor, PATIENTLY, refusalOf, rpc } from "./support.ts";
 
 const agent: Agent = ({ caller }) => caller.principal || "nobody";
 const principalIn = (task: Task) => task.artifacts?.[0]?.parts[0]?.text;
@@ -107,7 +107,7 @@ describe("a token", () => {
     const token = await bearer();
     expect(await rpc(url, token)).toMatchObject({ status: 503, headers: { "retry-after": "1" } });
     state.status = 200;
-    await expect.poll(async () => (await rpc(url, token)).status, { timeout: 10_000 }).toBe(200);
+    await expect.poll(async () => (await rpc(url, token)).status, PATIENTLY).toBe(200);
   });
 
   test("is not checked with keys that discovery puts at another private address", async () => {

@@ -8,7 +8,19 @@ import { Hono } from "hono";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { demoAgent, demoCard } from "../../src/demo-agent.ts";
 import { createHandler, type Handler, type HandlerOptions } from "../../src/server/handler.ts";
-import { as, caller, cardAt, eventsOf, http, keysFor, message, pausing, refusalOf, rpc } from "./support.ts";
+import {
+  as,
+  caller,
+  cardAt,
+  eventsOf,
+  http,
+  keysFor,
+  message,
+  PATIENTLY,
+  pausing,
+  refusalOf,
+  rpc,
+} from "./support.ts";
 
 const base = {
   card: demoCard,
@@ -91,7 +103,7 @@ describe.each(Object.entries(FRAMEWORKS))("mounted in %s", (_, mount) => {
         break;
       }
       await expect
-        .poll(() => call("getTask", { id }))
+        .poll(() => call("getTask", { id }), PATIENTLY)
         .toMatchObject({ status: { state: "TASK_STATE_WORKING" } });
       const rest = await call("subscribeToTask", { id });
       proceed();
@@ -112,6 +124,18 @@ test("fetch can be called on its own, as a Next.js route is", async () => {
   const response = await fetch(new Request("http://localhost:3000/api/a2a/rest/message:send", init));
   expect(await response.json()).toMatchObject({ task: { status: { state: "TASK_STATE_COMPLETED" } } });
   expect((await fetch(new Request("http://localhost:3000/api/a2a/other"))).status).toBe(404);
+});
+
+test("where any host name may lead, a rebound page is still known by its Origin", async () => {
+  const { fetch, close } = await createHandler({
+    ...base,
+    publicUrl: "https://app.example",
+    anonymous: true,
+  });
+  onTestFinished(close);
+  const statusWith = async (headers = {}) =>
+    (await fetch(new Request("http://rebound.example/rest/tasks?A2A-Version=1.0", { headers }))).status;
+  expect([await statusWith(), await statusWith({ origin: "http://rebound.example" })]).toEqual([200, 403]);
 });
 
 test("needs a word on access, since it cannot see where the application listens", async () => {

@@ -16,6 +16,7 @@ import {
   http,
   keysFor,
   message,
+  PATIENTLY,
   pausing,
   refusalOf,
   rpc,
@@ -124,7 +125,7 @@ describe("an update", () => {
       expect(close).not.toHaveBeenCalled();
       proceed();
       expect((await eventsOf(stream)).at(-1)?.statusUpdate?.status.state).toBe("TASK_STATE_COMPLETED");
-      await expect.poll(() => close.mock.calls.length).toBe(1);
+      await expect.poll(() => close.mock.calls.length, PATIENTLY).toBe(1);
     },
   );
 

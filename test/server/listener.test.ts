@@ -16,7 +16,9 @@ import {
   hosted,
   hostWith,
   http,
+  keysFor,
   message,
+  PATIENTLY,
   pausing,
   refusalOf,
   rpc,
@@ -119,7 +121,7 @@ describe("an upgrade", () => {
 });
 
 describe("timeouts", () => {
-  const timeouts = { headers: 300, transfer: 300, idle: 300, drain: 1 };
+  const timeouts = { headers: 1500, transfer: 1500, idle: 1000, drain: 1 };
 
   test("close connections that are silent, slow or idle, and spare a call that takes long", async () => {
     const { agent, proceed } = pausing();
@@ -171,9 +173,7 @@ describe("timeouts", () => {
       socket.write(`${RPC_HEAD}Content-Length: ${body.length}\r\n\r\n${body}`);
       await once(socket, "readable");
     }
-    await expect
-      .poll(async () => (await rpc(url, {}, "ListTasks", {})).status, { timeout: 15_000 })
-      .toBe(200);
+    await expect.poll(async () => (await rpc(url, {}, "ListTasks", {})).status, PATIENTLY).toBe(200);
   });
 });
 
@@ -220,5 +220,17 @@ test("a server short of memory cuts an upload that is under way", async () => {
   await host.update({ ...TEST_SETTINGS, agents, shedding: { memory: "1MiB" } });
   const feeding = setInterval(() => socket.write(" ".repeat(20_000)), 50);
   onTestFinished(() => clearInterval(feeding));
-  await expect.poll(() => socket.destroyed, { timeout: 15_000 }).toBe(true);
+  await expect.poll(() => socket.destroyed, PATIENTLY).toBe(true);
+});
+
+test("a request whose body arrives after an update turns authentication on must meet it", async () => {
+  const agents = [hosted("a", { path: "/" })];
+  const host = await hostWith(agents);
+  const socket = socketTo(host.port);
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "SendMessage", params: message() });
+  socket.write(`${RPC_HEAD}Content-Length: ${body.length}\r\nExpect: 100-continue\r\n\r\n`);
+  await once(socket, "data");
+  await host.update({ ...TEST_SETTINGS, agents, auth: { apiKeys: keysFor("ada") } });
+  socket.write(body);
+  expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 401/);
 });

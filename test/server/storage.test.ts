@@ -9,7 +9,7 @@ import { LOOPBACK, listen } from "../parts/support.ts";
 import { startAgent } from "../support/agent.ts";
 import { folderWith } from "../support/cli.ts";
 import { png } from "../support/files.ts";
-import { caller, hosted, hostWith, message, pausing } from "./support.ts";
+import { caller, hosted, hostWith, message, PATIENTLY, pausing } from "./support.ts";
 
 test("a task interrupted by a restart is resumed once its agent has a card, with no caller to ask for it", async () => {
   const store = join(folderWith(), "tasks.db");
@@ -25,7 +25,7 @@ test("a task interrupted by a restart is resumed once its agent has a card, with
   const executor = localExecutor(() => "again", { resumable: true });
   const second = await hostWith([hosted("a", { store, open: () => ({ card, executor }) })]);
   const tasks = async () => (await second.agents[0]?.store.searchTasks({ limit: 10 }))?.items;
-  await expect.poll(tasks, { timeout: 15_000 }).toMatchObject([{ head: { state: "TASK_STATE_COMPLETED" } }]);
+  await expect.poll(tasks, PATIENTLY).toMatchObject([{ head: { state: "TASK_STATE_COMPLETED" } }]);
 });
 
 test("a fetched file is kept beside the store and served by its link, until retention removes it and its task", async () => {
@@ -49,9 +49,8 @@ test("a fetched file is kept beside the store and served by its link, until rete
 
   const { url } = await startAgent({ store, retention: 1 });
   const { call } = caller(url, "GRPC");
-  const patiently = { timeout: 15_000 };
-  await expect.poll(async () => (await fetch(link.replace(server.url, url))).status, patiently).toBe(404);
+  await expect.poll(async () => (await fetch(link.replace(server.url, url))).status, PATIENTLY).toBe(404);
   await expect
-    .poll(() => call("getTask", { id }).catch((error) => error.reason), patiently)
+    .poll(() => call("getTask", { id }).catch((error) => error.reason), PATIENTLY)
     .toBe("TASK_NOT_FOUND");
 });

@@ -18,6 +18,8 @@ import { TEST_SETTINGS } from "../support/agent.ts";
 
 export const BINDINGS = ["JSONRPC", "HTTP+JSON", "GRPC"] as const;
 export const CARD = "/.well-known/agent-card.json";
+/** For `expect.poll`, whose one second is too little on a busy machine. */
+export const PATIENTLY = { timeout: 15_000 };
 
 export type Parameters = Record<string, string | undefined>;
 

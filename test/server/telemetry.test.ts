@@ -16,6 +16,7 @@ import {
   http,
   keysFor,
   message,
+  PATIENTLY,
   pausing,
   refusalOf,
   rpc,
@@ -125,7 +126,7 @@ describe("the operator port", () => {
     await refusalOf(send(disguised()));
     const metrics = async () => (await http(`${host.operatorUrl}/metrics`)).text;
     await expect
-      .poll(metrics, { timeout: 10_000 })
+      .poll(metrics, PATIENTLY)
       .toMatch(/parley_push_deliveries_total\{agent="a",outcome="retried"\} \d/);
     const call = 'agent="a",binding="JSONRPC",operation="SendMessage"';
     expect((await metrics()).split("\n")).toEqual(

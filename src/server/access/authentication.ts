@@ -61,6 +61,13 @@ export class Authentication {
     return found ?? this.identify(credentials, from + 1);
   }
 
+  /** A slow request or a long connection can outlast its credentials, or the settings that let it in. */
+  checkStillGood({ principal, expiresAt }: Identity): void {
+    if (principal === "" && !this.allowsAnonymous) throw signInRequired();
+    if (expiresAt !== undefined && expiresAt <= Date.now())
+      throw badCredentials("The credentials have expired.");
+  }
+
   advertise(rules: readonly AccessRule[] | undefined): CardSecurity {
     if (!this.isOn) return {};
     const needed = scopesAlwaysNeeded(rules);

@@ -4,7 +4,6 @@ import type { Identity } from "../../protocol/caller.ts";
 import type { SendMessageRequest } from "../../protocol/model.ts";
 import { OPERATIONS, type Operation, type ServiceParameters } from "../../protocol/operations.ts";
 import { EXTENSIONS_PARAMETER } from "../../protocol/parameters.ts";
-import { badCredentials } from "../access/authenticator.ts";
 import { checkRules } from "../access/rules.ts";
 import type { Deployment } from "../agent/deployment.ts";
 import type { Offer } from "../agent/offer.ts";
@@ -68,17 +67,15 @@ export class Visit {
   enter(): void {
     const { call, identity } = this;
     const { access, limits } = this.deployment.settings;
+    const { authentication } = this.shared.configuration;
     checkParameterSize(call.parameters);
-    // A connection can outlast the credentials that opened it.
-    if (identity.expiresAt !== undefined && identity.expiresAt <= Date.now()) {
-      throw badCredentials("The credentials have expired.");
-    }
+    authentication.checkStillGood(identity);
     if (limits.rate || limits.concurrency) {
       const key = callerKey(identity.principal, call);
       this.agent.quotas.enter(key, limits);
       this.quotaKey = key;
     }
-    if (access) checkRules(access, identity, this.operation, this.shared.configuration.authentication.isOn);
+    if (access) checkRules(access, identity, this.operation, authentication.isOn);
     // At the root, the request was read under the widest limit of any agent.
     const { bytes } = this.deployment.limits;
     if (call.bytes > bytes) throw requestTooLarge(bytes);
