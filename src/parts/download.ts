@@ -112,7 +112,7 @@ function sourceOf(candidate: Candidate, { statusCode, headers, body }: GetRespon
   const mediaType = headers["content-type"];
   return {
     mediaType: typeof mediaType === "string" ? mediaType : undefined,
-    size: Number(headers["content-length"]) || undefined,
+    size: (!decoder && Number(headers["content-length"])) || undefined,
     stream: () => (decoder ? decoded(decoder()) : watched()),
   };
 }

@@ -47,6 +47,8 @@ export interface Inspection {
   readonly acceptedOutputModes?: readonly string[] | undefined;
   /** Gains a verdict for each Part of a message, a refusal included. Output adds its files and refusals. */
   readonly verdicts?: Verdict[] | undefined;
+  /** Called as a URL is fetched, with its bytes so far and its size if that was announced. */
+  readonly onProgress?: ((bytes: number, total?: number) => void) | undefined;
 }
 
 export interface InspectedMessage {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { KiB } from "../../protocol/limits.ts";
 import { type Bytes, sliceOf } from "../content/bytes.ts";
 import { isTarHeader } from "../content/signatures.ts";
@@ -9,6 +10,7 @@ export interface TarEntry {
 }
 
 const BLOCK = 512;
+const SEARCH_WINDOW = 64 * KiB;
 const LONGEST_RECORDS = 64 * KiB;
 /** A long name, a long link and two sets of pax records. More than that before one entry count as entries. */
 const MOST_PREAMBLES = 4;
@@ -25,15 +27,32 @@ function paxNumber(records: string, key: RegExp): number | undefined {
   return value === undefined ? undefined : Number(value);
 }
 
-/** Finds where each entry lies. Like tar itself, it passes over blocks that are not headers. */
+/** Like `tar --ignore-zeros`, passes over padding and damage, so that nothing can hide behind them. */
+async function nextHeader(
+  bytes: Bytes,
+  from: number,
+): Promise<{ header: Buffer; offset: number } | undefined> {
+  for (let start = from, length = BLOCK; start < bytes.size; start += length, length = SEARCH_WINDOW) {
+    const window = await bytes.read(start, length);
+    for (let at = 0; at < window.length; at += BLOCK) {
+      const header = window.subarray(at, at + BLOCK);
+      if (isTarHeader(header)) return { header, offset: start + at };
+    }
+    await nextTurn();
+  }
+  return undefined;
+}
+
+/** Finds where each entry lies. */
 export async function* tarEntries(bytes: Bytes): AsyncGenerator<TarEntry> {
   let records = "";
   let preambles = 0;
-  for (let offset = 0; offset + BLOCK <= bytes.size; ) {
-    const header = await bytes.read(offset, BLOCK);
-    if (header.every((byte) => byte === 0)) return;
-    offset += BLOCK;
-    if (!isTarHeader(header)) continue;
+  let offset = 0;
+  for (;;) {
+    const found = await nextHeader(bytes, offset);
+    if (found === undefined) return;
+    const { header } = found;
+    offset = found.offset + BLOCK;
     const kind = header.toString("latin1", 156, 157);
     const isPreamble = "xgLK".includes(kind) && preambles++ < MOST_PREAMBLES;
     const stated =

@@ -3,7 +3,7 @@ import { Readable, type Transform } from "node:stream";
 import { createGunzip, createInflateRaw } from "node:zlib";
 import { MiB } from "../../protocol/limits.ts";
 import { type Bytes, chunksOf } from "../content/bytes.ts";
-import { signatureOf } from "../content/signatures.ts";
+import { isArchive, OPENING_SIZE, signatureOf } from "../content/signatures.ts";
 import { Spool } from "../content/spool.ts";
 import type { Limits } from "../policy.ts";
 import { tarEntries } from "./tar.ts";
@@ -13,17 +13,9 @@ export type ArchiveLimits = Pick<Limits, "archiveDepth" | "archiveEntries" | "ar
 
 /** Below this, a high ratio harms nobody. */
 const HARMLESS_SIZE = 16 * MiB;
-/** Enough to recognise a nested archive: one tar header. */
-const OPENING_SIZE = 512;
 
 /** Its message continues a sentence about the archive. */
 export class LimitPassed extends Error {}
-
-export function isArchive(signature: string | undefined): boolean {
-  return (
-    signature === "application/zip" || signature === "application/gzip" || signature === "application/x-tar"
-  );
-}
 
 export function exceedsRatio(expanded: number, packed: number, ratio: number): boolean {
   return expanded > HARMLESS_SIZE && expanded > packed * ratio;
@@ -43,8 +35,8 @@ export async function* through(
   }
 }
 
-export function isCorruption(error: unknown): boolean {
-  return /^(Z_|ERR__ERROR_)/.test((error as NodeJS.ErrnoException | undefined)?.code ?? "");
+function isCorruption(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code?.startsWith("Z_") === true;
 }
 
 /** One walk through an archive and all that it holds. It stops at the first limit that is passed. */

@@ -3,6 +3,8 @@ import { KiB } from "../../protocol/limits.ts";
 
 /** How much of a file's beginning tells what it is. */
 export const HEAD_SIZE = 8 * KiB;
+/** Enough to recognise an archive: one tar header. */
+export const OPENING_SIZE = 512;
 
 const PROGRAMS = new Set([
   "application/x-msdownload",
@@ -58,6 +60,12 @@ export function signatureOf(head: Buffer): string | undefined {
   return undefined;
 }
 
+export function isArchive(signature: string | undefined): boolean {
+  return (
+    signature === "application/zip" || signature === "application/gzip" || signature === "application/x-tar"
+  );
+}
+
 export function isProgram(signature: string | undefined): boolean {
   return signature !== undefined && PROGRAMS.has(signature);
 }
@@ -73,6 +81,7 @@ export function countControls(head: Buffer): number {
 export function isTarHeader(block: Buffer): boolean {
   if (block.length < 512 || !block.subarray(0, 512).includes(0)) return false;
   const stated = Number.parseInt(block.toString("latin1", 148, 156), 8);
+  if (Number.isNaN(stated)) return false;
   let sum = 0;
   for (let at = 0; at < 512; at++) sum += at >= 148 && at < 156 ? 0x20 : (block[at] as number);
   return stated === sum;

@@ -1,15 +1,14 @@
 import { createHash, type Hash } from "node:crypto";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Part } from "../../protocol/model.ts";
-import { asBuffer } from "../../protocol/values.ts";
 import { Batch, Candidate } from "../candidate.ts";
 import { type CharsetCheck, checkFor } from "../content/charset.ts";
-import { HEAD_SIZE, signatureOf } from "../content/signatures.ts";
+import { HEAD_SIZE } from "../content/signatures.ts";
 import { examine, screen } from "../examination.ts";
-import { parseMediaType } from "../media-types.ts";
 import { checkSize } from "../stages/budget.ts";
 import { misencoded } from "../stages/detect.ts";
 import { schemaOf } from "../stages/rules.ts";
+import { bytesIn, FileExtent } from "./file-extent.ts";
 
 /** Faults that the rest of a file may yet put right. */
 const CURABLE = new Set([
@@ -19,15 +18,6 @@ const CURABLE = new Set([
   "part.schema",
   "part.custom",
 ]);
-/** Types that hold no other files, so that a signature at the start of a piece opens a new file. */
-const FLAT_TYPES = /^(text\/|image\/(png|jpeg|gif|webp|bmp|svg)|application\/(json|xml)$)/;
-const ZIP_END = Buffer.from("PK\x05\x06", "latin1");
-const ZIP_END_SIZE = 22;
-
-function bytesIn(part: Part): Buffer {
-  return part.raw ? asBuffer(part.raw) : Buffer.from(part.text ?? "");
-}
-
 /**
  * A file that an artifact holds in one or more pieces. Nothing on the wire says whether more will come,
  * so it is judged as it stands, and again as it grows.
@@ -38,9 +28,8 @@ export class ChunkedFile {
   /** The whole file, as it was last judged. */
   candidate: Candidate;
   private readonly first: Candidate;
+  private readonly extent: FileExtent;
   private pieces: Buffer[] = [];
-  private last: Buffer | undefined;
-  private size = 0;
   private judgedSize = 0;
   /** Set once its beginning has passed and nothing needs all of it at once. Pieces are then not kept. */
   private flow: { readonly digest: Hash; readonly isValid: CharsetCheck | undefined } | undefined;
@@ -48,28 +37,23 @@ export class ChunkedFile {
   constructor(first: Candidate) {
     this.first = first;
     this.candidate = first;
-    this.add(first.part);
+    this.extent = new FileExtent(first.part);
+    this.add(bytesIn(first.part));
   }
 
-  /** Whether a Part is the next piece of this file, and not another file. */
-  isContinuedBy(part: Part): boolean {
-    const { mediaType = "", filename, raw } = this.first.part;
-    const essence = parseMediaType(mediaType)?.essence;
-    if ((raw ? part.raw : part.text) === undefined) return false;
-    if (part.filename !== undefined && part.filename !== filename) return false;
-    if (part.mediaType === undefined) return true;
-    if (parseMediaType(part.mediaType)?.essence !== essence) return false;
-    if (signatureOf(bytesIn(part)) === undefined) return true;
-    // An archive's own members may fall at the start of a piece, so it ends only at its closing record.
-    const endsZip = this.last?.subarray(-ZIP_END_SIZE).indexOf(ZIP_END) === 0;
-    return !(endsZip || FLAT_TYPES.test(essence ?? ""));
+  /** Takes the Part if it is this file's next piece, and says whether it was. */
+  extend(part: Part): boolean {
+    const isNext = this.extent.extend(part);
+    if (isNext) this.add(bytesIn(part));
+    return isNext;
   }
 
-  add(part: Part): void {
-    const piece = bytesIn(part);
+  private get size(): number {
+    return this.extent.size;
+  }
+
+  private add(piece: Buffer): void {
     if (piece.length === 0) return;
-    this.size += piece.length;
-    this.last = piece;
     if (this.flow) {
       this.flow.digest.update(piece);
       if (this.flow.isValid?.(piece) === false) misencoded(this.candidate);

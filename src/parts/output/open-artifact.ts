@@ -23,9 +23,8 @@ export class OpenArtifact {
   /** `delivered` is what earlier turns put in it. */
   constructor(batch: Batch, delivered: readonly Part[]) {
     for (const [at, part] of delivered.entries()) {
-      if (!isPiece(batch.setup, part)) continue;
-      if (this.file?.isContinuedBy(part)) this.file.add(part);
-      else this.file = new ChunkedFile(new Candidate(batch, part, `artifact.parts[${at}]`));
+      if (this.file?.extend(part) || !isPiece(batch.setup, part)) continue;
+      this.file = new ChunkedFile(new Candidate(batch, part, `artifact.parts[${at}]`));
     }
   }
 
@@ -59,9 +58,8 @@ export class OpenArtifact {
   private async add(candidate: Candidate): Promise<void> {
     checkFilename(candidate);
     const { batch, part } = candidate;
-    if (this.file?.isContinuedBy(part)) {
+    if (this.file?.extend(part)) {
       checkBudget(candidate);
-      this.file.add(part);
     } else if (isPiece(batch.setup, part)) {
       checkBudget(candidate);
       await this.file?.conclude(batch);

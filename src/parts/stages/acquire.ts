@@ -131,11 +131,13 @@ export async function take(
   if (batch.downloadedSize + (source.size ?? 0) > limit) throw tooLarge();
   const digest = createHash("sha256");
   async function* measured(): AsyncGenerator<Uint8Array> {
+    const before = batch.downloadedSize;
     for await (const chunk of source.stream()) {
       signal.throwIfAborted();
       batch.downloadedSize += chunk.length;
       if (batch.downloadedSize > limit) throw tooLarge();
       digest.update(chunk);
+      batch.inspection.onProgress?.(batch.downloadedSize - before, source.size);
       yield chunk;
     }
   }

@@ -1,11 +1,11 @@
 // Stage 4. Holds what a Part is against what it says it is, and refuses only real contradictions.
 import { isUtf8 } from "node:buffer";
-import { ArchiveWalk, isArchive, LimitPassed } from "../archives/walk.ts";
+import { ArchiveWalk, LimitPassed } from "../archives/walk.ts";
 import type { Candidate } from "../candidate.ts";
 import { type Bytes, chunksOf } from "../content/bytes.ts";
 import { charsetOf, checkFor, isWide } from "../content/charset.ts";
 import { type Format, formatOf } from "../content/formats.ts";
-import { countControls, HEAD_SIZE, signatureOf } from "../content/signatures.ts";
+import { countControls, HEAD_SIZE, isArchive, signatureOf } from "../content/signatures.ts";
 import { isJson, isTextual, type MediaType, OCTET_STREAM, parseMediaType } from "../media-types.ts";
 import { checkDisguise } from "./disguise.ts";
 
