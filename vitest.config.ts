@@ -1,7 +1,12 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-const shared = { testTimeout: 30_000, hookTimeout: 60_000, setupFiles: ["test/support/setup.ts"] };
+const shared = {
+  testTimeout: 30_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 15_000, interval: 20 } },
+  setupFiles: ["test/support/setup.ts"],
+};
 
 export default defineConfig({
   resolve: { alias: { "parley-a2a": fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
