@@ -36,6 +36,10 @@ export interface Endpoint {
   readonly keepAliveMs: number;
   /** How 0.3 callers fill the bytes field. Unset, each is taken to do as the SDK of its language does. */
   readonly legacyFileBytes?: LegacyFileBytes | undefined;
+  /** The agent has stopped or been removed, so a connection that outlasts its calls must not stay with it. */
+  readonly isStopped: boolean;
+  /** The ways to sign in, as the card names them, for a binding that takes credentials in a message. */
+  securitySchemes(): Promise<AgentCard["securitySchemes"]>;
   /** Comes first, so that a stranger cannot make the server read a body. */
   identify(call: InboundCall): MaybePromise<Identity>;
   /** Runs every check and then the operation. `decode` is called, at most once, among those checks. */
@@ -89,8 +93,18 @@ export interface Target {
   readonly limits: WireLimits;
   /** How this peer fills 0.3's protobuf bytes field. Deployed SDKs disagree; the schema says "raw". */
   readonly legacyFileBytes?: LegacyFileBytes | undefined;
+  /**
+   * For a connection that outlasts the token it was opened with: gives an Authorization value to replace
+   * that one, and its scheme's name in the card. Unset where credentials are passed on for someone else.
+   */
+  readonly renewToken?: ((authorization: string) => Promise<RenewedToken | undefined>) | undefined;
   /** Shows each wire message, without credentials, to a debugging tool. */
   readonly onWire?: ((direction: "sent" | "received", message: string) => void) | undefined;
+}
+
+export interface RenewedToken {
+  readonly scheme: string;
+  readonly authorization: string;
 }
 
 /**

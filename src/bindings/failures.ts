@@ -55,12 +55,16 @@ export function readingReply<T>(read: () => T): T {
     return read();
   } catch (cause) {
     if (!(cause instanceof A2AError)) throw invalidReply("could not be read").with({ cause });
-    throw cause.with({
-      reason: "INVALID_AGENT_RESPONSE",
-      message: `The agent's reply is malformed. ${cause.message}`,
-      rule: cause.rule?.replace(/^request\./, "reply."),
-    });
+    throw malformedReply(cause);
   }
+}
+
+export function malformedReply(fault: A2AError): A2AError {
+  return fault.with({
+    reason: "INVALID_AGENT_RESPONSE",
+    message: `The agent's reply is malformed. ${fault.message}`,
+    rule: fault.rule?.replace(/^request\./, "reply."),
+  });
 }
 
 /** Statuses that mean the same whoever sends them, and whatever the body says. */

@@ -1,8 +1,7 @@
 // Reads the values of flags that the grammar leaves as text.
 import { z } from "zod";
-import { timeoutSetting } from "../protocol/settings/pieces.ts";
 import { unlessAborted } from "../client/watchdog.ts";
-import { duration } from "../protocol/settings/pieces.ts";
+import { duration, timeoutSetting } from "../protocol/settings/pieces.ts";
 import { usageError } from "./failure.ts";
 
 export function timeoutOf(text: string): number {

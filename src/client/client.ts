@@ -11,13 +11,14 @@ import {
   serviceFrom,
 } from "../protocol/operations.ts";
 import { checkSettings } from "../protocol/settings/check.ts";
+import { timeoutSetting } from "../protocol/settings/pieces.ts";
 import type { MaybePromise } from "../protocol/values.ts";
 import { Follower, type Updates } from "./follower.ts";
 import type { Errand, Link } from "./link.ts";
 import { type Input, type MessageOptions, requestFor } from "./messages.ts";
 import { type Reply, replyFrom } from "./reply.ts";
 import { duringTask } from "./setbacks.ts";
-import { parametersSetting, timeoutSetting } from "./settings.ts";
+import { parametersSetting } from "./settings.ts";
 import { TaskStream } from "./task-stream.ts";
 
 export interface CallOptions {

@@ -1,4 +1,4 @@
-import type { BindingClient, Target, Transport } from "../bindings/binding.ts";
+import type { BindingClient, RenewedToken, Target, Transport } from "../bindings/binding.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Route } from "../negotiation/contract.ts";
 import { quoted, refusalError } from "../negotiation/refusal.ts";
@@ -6,6 +6,7 @@ import { quoted, refusalError } from "../negotiation/refusal.ts";
 export interface ConnectionOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire"> {
   readonly bindings: readonly BindingClient[];
   egressFor(route: Route): Egress;
+  renewToken(route: Route, authorization: string): Promise<RenewedToken | undefined>;
 }
 
 interface Connection {
@@ -41,7 +42,7 @@ export class Connections {
   }
 
   private add(key: string, route: Route): Connection {
-    const { bindings, egressFor, ...target } = this.options;
+    const { bindings, egressFor, renewToken, ...target } = this.options;
     const name = route.interface.protocolBinding;
     const binding = bindings.find((candidate) => candidate.name === name);
     if (binding === undefined) {
@@ -54,7 +55,13 @@ export class Connections {
     const [oldest] = this.open;
     if (oldest && this.open.size >= MOST_CONNECTIONS) void this.remove(...oldest);
     const egress = egressFor(route);
-    const transport = binding.open({ ...target, url: new URL(route.url), version: route.dialect, egress });
+    const transport = binding.open({
+      ...target,
+      url: new URL(route.url),
+      version: route.dialect,
+      egress,
+      renewToken: route.security.forwarded.length === 0 ? (old) => renewToken(route, old) : undefined,
+    });
     const connection = { transport, egress };
     this.open.set(key, connection);
     return connection;

@@ -1,4 +1,4 @@
-import type { BindingClient, Target } from "../bindings/binding.ts";
+import type { BindingClient, RenewedToken, Target } from "../bindings/binding.ts";
 import { isAnswer } from "../bindings/failures.ts";
 import type { Needs, Route, Terms } from "../negotiation/contract.ts";
 import type { Negotiator } from "../negotiation/negotiator.ts";
@@ -54,9 +54,10 @@ export class Link {
   constructor(negotiator: Negotiator, options: LinkOptions) {
     const { bindings, limits, legacyFileBytes, onWire } = options;
     const egressFor = negotiator.egressFor.bind(negotiator);
+    const renewToken = this.renewToken.bind(this);
     this.negotiator = negotiator;
     this.options = options;
-    this.connections = new Connections({ bindings, limits, legacyFileBytes, onWire, egressFor });
+    this.connections = new Connections({ bindings, limits, legacyFileBytes, onWire, egressFor, renewToken });
   }
 
   /** An operation that does not stream, within the errand's timeout. */
@@ -131,6 +132,13 @@ export class Link {
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all([this.connections.close(), this.negotiator.close()]);
+  }
+
+  private async renewToken(route: Route, old: string): Promise<RenewedToken | undefined> {
+    const scheme = route.security.schemes.find(({ parameter }) => parameter === "authorization")?.name;
+    if (!scheme || !this.negotiator.invalidate(route, { authorization: old })) return undefined;
+    const { authorization } = await this.negotiator.parameters(route);
+    return authorization && authorization !== old ? { scheme, authorization } : undefined;
   }
 
   private parametersFor(route: Route, errand: Errand, credentials: ServiceParameters): ServiceParameters {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { BindingClient, Target } from "../bindings/binding.ts";
-import { STANDARD_CLIENTS } from "../bindings/standard.ts";
-import { bindingName } from "../negotiation/card/interfaces.ts";
+import { clientsFor, EXPERIMENTAL_NAMES } from "../bindings/experimental.ts";
+import { isNamed } from "../negotiation/card/interfaces.ts";
 import type { Abilities, BindingAbility, Needs } from "../negotiation/contract.ts";
 import type { Credentials } from "../negotiation/credentials/settings.ts";
 import { Negotiator, type NegotiatorOptions } from "../negotiation/negotiator.ts";
@@ -52,7 +52,7 @@ export function openLink(
   { extensions, forwardCredentials }: Role,
 ): Link {
   const { policy, credentials, approve, baselines, egress, onEvent, binding, version } = options;
-  const bindings = [...STANDARD_CLIENTS, ...(options.bindings ?? [])];
+  const bindings = [...clientsFor(binding, policy), ...(options.bindings ?? [])];
   const abilities = { bindings: abilitiesOf(bindings, binding, version), extensions };
   const watch = { approve, baselines, egress, onEvent };
   const negotiator = new Negotiator({ source, abilities, policy, credentials, forwardCredentials, ...watch });
@@ -65,15 +65,16 @@ export function abilitiesOf(
   binding?: string,
   version?: string,
 ): BindingAbility[] {
-  const chosen = all.filter(({ name }) => binding === undefined || name === bindingName(binding));
+  const chosen = all.filter((ability) => binding === undefined || isNamed(ability, binding));
   if (chosen.length === 0) {
     throw new A2AError("INVALID_CONFIGURATION", `There is no binding ${quoted(binding ?? "")}.`, {
       field: "binding",
-      hint: `Choose one of: ${listed(all.map(({ name }) => name))}.`,
+      hint: `Choose one of: ${listed([...new Set([...all.map((one) => one.shortName ?? one.name), ...EXPERIMENTAL_NAMES])])}.`,
     });
   }
-  return chosen.map(({ name, versions, schemes }) => ({
+  return chosen.map(({ name, shortName, versions, schemes }) => ({
     name,
+    shortName,
     schemes,
     versions: versions.filter((spoken) => version === undefined || spoken === version),
   }));

@@ -1,15 +1,7 @@
 import { z } from "zod";
 import { credentialsSchema, HEADER_NAME, HEADER_VALUE } from "../negotiation/credentials/settings.ts";
 import { policySchema } from "../negotiation/policy.ts";
-import { duration } from "../protocol/settings/pieces.ts";
-
-/** Node fires a timer at once if it is set for longer than 2^31 ms. */
-const LONGEST_WAIT_MS = 24 * 86_400_000;
-
-export const timeoutSetting = duration.refine(
-  (ms) => ms > 0 && ms <= LONGEST_WAIT_MS,
-  "must be more than 0, and at most 24d",
-);
+import { duration, timeoutSetting } from "../protocol/settings/pieces.ts";
 
 export const parametersSetting = z
   .record(
@@ -28,7 +20,9 @@ export const linkSettings = z.strictObject({
     .string()
     .min(1)
     .optional()
-    .describe("Speak only this binding: JSONRPC, HTTP+JSON, GRPC or a URI."),
+    .describe(
+      "Speak only this binding: JSONRPC, HTTP+JSON, GRPC, an experimental one such as websocket, or a URI.",
+    ),
   version: z.enum(["0.3", "1.0"]).optional().describe("Speak only this protocol version."),
   parameters: parametersSetting
     .optional()

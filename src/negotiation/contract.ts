@@ -38,6 +38,8 @@ export interface Needs {
 export interface BindingAbility {
   /** As cards name it: `JSONRPC`, `HTTP+JSON`, `GRPC` or a custom binding's URI. */
   readonly name: string;
+  /** What settings may call it in place of a URI, in lower case. A card may not. */
+  readonly shortName?: string | undefined;
   readonly versions: readonly ProtocolVersion[];
   /** The URL schemes it dials, such as `ws` and `wss`. The default is `http` and `https`. */
   readonly schemes?: readonly string[] | undefined;

@@ -35,7 +35,12 @@ export const policySchema = z.strictObject({
     .describe("The oldest protocol version to speak. Agents of 0.2 are spoken to in 0.3."),
   bindings: z
     .strictObject({
-      allow: bindingNames.min(1).optional().describe("Use only these: JSONRPC, HTTP+JSON, GRPC or a URI."),
+      allow: bindingNames
+        .min(1)
+        .optional()
+        .describe(
+          "Use only these: JSONRPC, HTTP+JSON, GRPC, an experimental one such as websocket, or a URI.",
+        ),
       forbid: bindingNames.default([]).describe("Never use these."),
     })
     .prefault({}),

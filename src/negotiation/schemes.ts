@@ -42,7 +42,10 @@ export function describeSchemes(schemes: readonly Pick<ChosenScheme, "kind" | "n
   );
 }
 
-export function wantedBy(requirement: SecurityRequirement, card: AgentCard): WantedScheme[] {
+export function wantedBy(
+  requirement: SecurityRequirement,
+  card: Pick<AgentCard, "securitySchemes">,
+): WantedScheme[] {
   const { securitySchemes = {} } = card;
   return Object.entries(requirement.schemes ?? {}).map(([name, { list }]) => ({
     name,

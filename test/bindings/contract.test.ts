@@ -49,7 +49,15 @@ const servers = {};
 let authority = null;
 
 beforeAll(async () => {
-  const options = { card, agent, port: 0, store: "memory", versions: ["1.0", "0.3"], logger: SILENT };
+  const options = {
+    card,
+    agent,
+    port: 0,
+    store: "memory",
+    websocket: true,
+    versions: ["1.0", "0.3"],
+    logger: SILENT,
+  };
   authority = await createAuthority();
   servers.plain = await serve(options);
   servers.guarded = await serve({

@@ -10,7 +10,7 @@ import { A2AError } from "../../src/protocol/errors.ts";
 import { REQUEST_LIMITS } from "../../src/protocol/limits.ts";
 import * as arbitrary from "../support/arbitraries.ts";
 import { MESSAGE, post, startHttp2Peer, startHttpPeer, startScripted, TASK } from "./support/scripted.ts";
-import { dial, itemsOf, WIRES } from "./support/wires.ts";
+import { dial, itemsOf, STANDARD_WIRES } from "./support/wires.ts";
 
 const PEER = { limits: REQUEST_LIMITS };
 const bytes = fc.uint8Array({ maxLength: 60 }).map((array) => Buffer.from(array));
@@ -174,7 +174,7 @@ it("never blames the server for a corrupt request", async () => {
   );
 });
 
-it.each(WIRES)("the $binding $version client survives a corrupt stream", async (wire) => {
+it.each(STANDARD_WIRES)("the $binding $version client survives a corrupt stream", async (wire) => {
   const dialects = { JSONRPC: JSONRPC_DIALECTS, "HTTP+JSON": REST_DIALECTS, GRPC: GRPC_DIALECTS }[
     wire.binding
   ];

@@ -67,7 +67,10 @@ export async function negotiate(
   let matrix: readonly MatrixRow[] = [];
 
   const attempt = async (binding: string | undefined): Promise<Contract> => {
-    const abilities = { bindings: abilitiesOf(clientsFor(binding, terms.policy), binding, versionIn(flags)), extensions };
+    const abilities = {
+      bindings: abilitiesOf(clientsFor(binding, terms.policy), binding, versionIn(flags)),
+      extensions,
+    };
     const { contract, refusal } = await new Negotiator({ ...terms, abilities }).outcome(needs);
     if (contract) return contract;
     matrix = refusal.matrix;

@@ -66,7 +66,11 @@ export function withAgent(command: Command): Command {
       .addOption(fromEnvironment("--bearer <token>", "a bearer token"))
       .addOption(fromEnvironment("--api-key <key>", "an API key"))
       .addOption(fromEnvironment("--policy <file>", "a negotiation policy, in YAML or JSON"))
-      .option("--transport <binding>", "jsonrpc, rest, grpc or websocket; repeat it in order of preference", repeatable)
+      .option(
+        "--transport <binding>",
+        "jsonrpc, rest, grpc or websocket; repeat it in order of preference",
+        repeatable,
+      )
       .addOption(fromEnvironment("--a2a-version <version>", "use this protocol version: 1.0 or 0.3"))
       .option("--extension <uri>", "activate an extension (repeatable)", repeatable)
       .option("--svc-param <name:value>", "add a header or its like (repeatable)", repeatable)

@@ -3,8 +3,8 @@ import { isEncrypted } from "../../egress/guard.ts";
 import type { AgentInterface } from "../../protocol/model.ts";
 import { majorMinor } from "../../protocol/parameters.ts";
 import { locate, parseAddress } from "../addresses.ts";
-import { bindingName } from "../card/interfaces.ts";
-import type { MatrixRow, Route } from "../contract.ts";
+import { isNamed } from "../card/interfaces.ts";
+import type { BindingAbility, MatrixRow, Route } from "../contract.ts";
 import { listed, type Obstacle, printable, quoted, type RefusalCode } from "../refusal.ts";
 import { strengthOf } from "../schemes.ts";
 import type { Situation, Weighed } from "../situation.ts";
@@ -139,7 +139,7 @@ function weigh(entry: AgentInterface, situation: Situation): Candidate {
   }
 
   const isTrusted = trust.covers(url) || isAtAnyOrigin(url, policy.origins);
-  const breach = breachOf(entry, dialect, situation) ?? breachAt(url, isTrusted, situation);
+  const breach = breachOf(entry, binding, dialect, situation) ?? breachAt(url, isTrusted, situation);
   if (breach) return { entry, failed: "policy", obstacle: breach };
 
   const {
@@ -168,10 +168,11 @@ function weigh(entry: AgentInterface, situation: Situation): Candidate {
 
 function breachOf(
   { protocolBinding, tenant }: AgentInterface,
+  binding: BindingAbility,
   dialect: string,
   { policy }: Situation,
 ): Obstacle | undefined {
-  const isIn = (names: readonly string[]): boolean => names.map(bindingName).includes(protocolBinding);
+  const isIn = (names: readonly string[]): boolean => names.some((name) => isNamed(binding, name));
   const { allow, forbid } = policy.bindings;
   if (isIn(forbid) || (allow && !isIn(allow))) {
     return {

@@ -3,6 +3,7 @@ import * as schemas from "../../protocol/generated/a2a-schema.ts";
 import type { AgentInterface } from "../../protocol/model.ts";
 import { majorMinor } from "../../protocol/parameters.ts";
 import { isRecord } from "../../protocol/values.ts";
+import type { BindingAbility } from "../contract.ts";
 import { quoted } from "../refusal.ts";
 import type { Findings } from "./findings.ts";
 import { asList, asText, membersOf } from "./salvage.ts";
@@ -18,6 +19,11 @@ const STANDARD_NAMES = new Map([
 /** The specification's name for a binding, however it is spelled. A custom binding's URI stays as it is. */
 export function bindingName(written: string): string {
   return STANDARD_NAMES.get(written.toLowerCase().replace(/[-+_./ ]/g, "")) ?? written;
+}
+
+/** Whether a name that a user wrote means this binding. */
+export function isNamed({ name, shortName }: BindingAbility, written: string): boolean {
+  return name === bindingName(written) || shortName === written.toLowerCase();
 }
 
 /**

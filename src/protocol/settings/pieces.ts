@@ -68,5 +68,14 @@ export const duration = quantity(
   "must be a duration with a unit, such as 500ms, 30s, 5m, 2h or 7d",
 ).meta({ type: "string", examples: ["30s"] });
 
+/** Node fires a timer at once if it is set for longer than 2^31 ms. */
+const LONGEST_WAIT_MS = 24 * 86_400_000;
+
+/** A duration that a timer can wait for. */
+export const timeoutSetting = duration.refine(
+  (ms) => ms > 0 && ms <= LONGEST_WAIT_MS,
+  "must be more than 0, and at most 24d",
+);
+
 /** A file or folder. In a settings file it is relative to that file, in code to the working directory. */
 export const filePath = z.string().min(1).meta({ "x-path": true });

@@ -38,6 +38,7 @@ export function scriptedBindings(answer, overrides = {}) {
   const endpoint = {
     limits: REQUEST_LIMITS,
     keepAliveMs: 60_000,
+    securitySchemes: async () => ({}),
     identify: () => ({ principal: "" }),
     async handle(operation, decode, call) {
       const request = decode();
@@ -47,8 +48,10 @@ export function scriptedBindings(answer, overrides = {}) {
     disclose: (error) => disclose(error, SILENT),
     ...overrides,
   };
-  const serve = (exchange) =>
-    SERVERS.some((server) => server.serve?.(exchange, endpoint)) || exchange.respond(404, {});
+  const serve = (exchange, upgrade) =>
+    SERVERS.some((server) =>
+      upgrade ? server.upgrade?.(exchange, upgrade, endpoint) : server.serve?.(exchange, endpoint),
+    ) || exchange.respond(404, {});
   return { calls, serve };
 }
 

@@ -1,12 +1,15 @@
 // The pairs of binding and version that every contract test runs over. A new binding joins here.
 import { onTestFinished } from "vitest";
 import { STANDARD_CLIENTS, STANDARD_SERVERS } from "../../../src/bindings/standard.ts";
+import { webSocketClient } from "../../../src/bindings/websocket/client.ts";
+import { createWebSocketServer } from "../../../src/bindings/websocket/server.ts";
+import { websocketSettings } from "../../../src/bindings/websocket/settings.ts";
 import { Egress } from "../../../src/egress/egress.ts";
 import { REQUEST_LIMITS } from "../../../src/protocol/limits.ts";
 
-export const SERVERS = STANDARD_SERVERS;
+export const SERVERS = [...STANDARD_SERVERS, createWebSocketServer(websocketSettings.parse(true))];
 
-export const WIRES = STANDARD_CLIENTS.flatMap((client) =>
+export const WIRES = [...STANDARD_CLIENTS, webSocketClient].flatMap((client) =>
   client.versions.map((version) => ({
     binding: client.name,
     version,
@@ -14,6 +17,8 @@ export const WIRES = STANDARD_CLIENTS.flatMap((client) =>
     server: SERVERS.find(({ name }) => name === client.name),
   })),
 );
+
+export const STANDARD_WIRES = WIRES.filter(({ client }) => STANDARD_CLIENTS.includes(client));
 
 export function wire(binding, version = "1.0") {
   return WIRES.find((each) => each.binding === binding && each.version === version);
