@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { EXIT } from "./failure.ts";
 import { run } from "./program.ts";
 
 // A reader that has seen enough, such as `head`, is not a failure.
@@ -7,4 +8,9 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
+// A server outlives the reader of its log.
+process.stderr.on("error", () => {});
+
 process.exitCode = await run(process.argv.slice(2));
+// Work that ran out of time may still hold a connection open.
+if (process.exitCode === EXIT.timeout) process.stdout.write("", () => process.exit());

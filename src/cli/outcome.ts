@@ -7,7 +7,8 @@ import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { isInterrupted, isTerminal, type SendMessageResponse, type Task } from "../protocol/model.ts";
 import { type AgentFlags, agentIn } from "./agent-flags.ts";
 import { EXIT } from "./failure.ts";
-import { EventPrinter, printEvent, printMessage, stateName } from "./task-printer.ts";
+import { EventPrinter, printEvent, printMessage } from "./task-printer.ts";
+import { stateName } from "./task-state.ts";
 import { printJson, remark } from "./terminal/output.ts";
 import { commandLine } from "./terminal/text.ts";
 

@@ -10,22 +10,29 @@ import { usageError } from "./failure.ts";
 import type { PartFlag } from "./grammar/options.ts";
 
 const STDIN = "-";
+const USUAL_JSON_FAULTS =
+  "Look for single quotes, a comment, a code fence, NaN, Infinity or a trailing comma.";
 const INLINE_JSON = /^\s*[[{]/;
 
+function readStdin(): Promise<Buffer> {
+  if (!process.stdin.readableEnded) return buffer(process.stdin);
+  throw usageError("Only one Part can come from the standard input.", "Give the others as files.");
+}
+
 export async function readStdinText(): Promise<string> {
-  return textOf(await buffer(process.stdin), "The standard input");
+  return textOf(await readStdin(), "The standard input");
 }
 
 /** Parses JSON that the user wrote. `name` says where. */
 export function jsonFrom(text: string, name: string): JsonValue {
+  if (text.trim() === "") throw usageError(`${name} is empty.`, "Give it one JSON value.");
   try {
     return parseJson(text, REQUEST_LIMITS) as JsonValue;
   } catch (error) {
     if (!(error instanceof A2AError)) throw error;
     const position = /position (\d+)/.exec(error.message)?.[1];
     const line = position ? `:${text.slice(0, Number(position)).split("\n").length}` : "";
-    const hint = error.hint ?? "JSON has double quotes, no comments and no comma before a closing bracket.";
-    throw usageError(`${name}${line}: ${error.message}`, hint);
+    throw usageError(`${name}${line}: ${error.message}`, error.hint ?? USUAL_JSON_FAULTS);
   }
 }
 
@@ -39,14 +46,11 @@ async function partFrom({ kind, value, mediaType }: PartFlag, accepts?: readonly
   if (kind === "text") return { text: value, ...declared };
   if (kind === "data") return { data: await dataFrom(value), ...declared };
   if (/^https?:\/\//i.test(value)) return { url: value, ...declared };
-  return filePart(value === STDIN ? await buffer(process.stdin) : value, { mediaType, accepts });
+  return filePart(value === STDIN ? await readStdin() : value, { mediaType, accepts });
 }
 
 /** The Parts, in the order of their flags. `accepts` is the receiver's input modes. */
 export async function partsFrom(flags: readonly PartFlag[], accepts?: readonly string[]): Promise<Part[]> {
-  if (flags.filter(({ kind, value }) => kind !== "text" && value === STDIN).length > 1) {
-    throw usageError("Only one Part can come from the standard input.", "Give the others as files.");
-  }
   const parts: Part[] = [];
   for (const flag of flags) parts.push(await partFrom(flag, accepts));
   return parts;

@@ -19,11 +19,6 @@ export interface ServerFlags {
 /** npm passes a Ctrl-C on to a process that the terminal has already sent it to. */
 const ECHOED_SIGNAL_MS = 500;
 
-const FLAG_HINTS: Readonly<Record<string, string>> = {
-  port: "Choose another with --port, or stop the program that has it.",
-  host: "Set auth in a configuration file, or add --anonymous if anyone may call.",
-};
-
 /** The settings that flags override. Those that were not given are left out. */
 export function hostOverrides({
   host,
@@ -51,11 +46,16 @@ export function stopSignal(signals: readonly NodeJS.Signals[]): Promise<void> {
   });
 }
 
+/** The library's hints speak of settings, and these two mistakes are usually made with flags. */
 export function withFlagHint(error: unknown): never {
   if (!(error instanceof A2AError)) throw error;
-  const isPortTaken = (error.cause as NodeJS.ErrnoException | undefined)?.code === "EADDRINUSE";
-  const applies = error.rule === "listen.failed" ? isPortTaken : /without signing in/.test(error.message);
-  throw applies ? error.with({ hint: FLAG_HINTS[error.field ?? ""] ?? error.hint }) : error;
+  if (error.field === "host") {
+    throw error.with({ hint: "Set auth in a configuration file, or add --anonymous if anyone may call." });
+  }
+  const isTaken = error.field === "port" && (error.cause as NodeJS.ErrnoException)?.code === "EADDRINUSE";
+  throw isTaken
+    ? error.with({ hint: "Choose another with --port, or stop the program that has it." })
+    : error;
 }
 
 export function printListening(title: string, url: string): void {

@@ -1,5 +1,6 @@
 // Tasks and their events as text: `Label: value` lines, and blocks that a blank line closes.
 import { mediaTypeOf } from "../parts/media-types.ts";
+import { FileExtent } from "../parts/output/file-extent.ts";
 import {
   type Artifact,
   isSettled,
@@ -9,30 +10,13 @@ import {
   type TaskState,
   type TaskStatus,
 } from "../protocol/model.ts";
-import { ChunkedContent } from "./chunks.ts";
-import { type Cell, printField, printGap, printLine, printText } from "./terminal/output.ts";
-import { formatBytes, type Tone } from "./terminal/text.ts";
-
-const TONES: Partial<Record<TaskState, Tone>> = {
-  TASK_STATE_COMPLETED: "green",
-  TASK_STATE_FAILED: "red",
-  TASK_STATE_REJECTED: "red",
-  TASK_STATE_CANCELED: "red",
-  TASK_STATE_INPUT_REQUIRED: "yellow",
-  TASK_STATE_AUTH_REQUIRED: "yellow",
-};
-
-export function stateName(state: TaskState): string {
-  return state.replace("TASK_STATE_", "").replace("_", "-").toLowerCase();
-}
-
-export function stateCell(state: TaskState): Cell {
-  return [TONES[state], stateName(state)];
-}
+import { stateCell } from "./task-state.ts";
+import { printField, printGap, printLine, printText } from "./terminal/output.ts";
+import { formatBytes } from "./terminal/text.ts";
 
 /** Prints Parts as they come, joining the chunks of one text or file. */
 export class PartPrinter {
-  private open: ChunkedContent | undefined;
+  private open: { readonly first: Part; readonly extent: FileExtent } | undefined;
   private endsLine = false;
   private readonly isLabelled: boolean;
 
@@ -42,9 +26,9 @@ export class PartPrinter {
 
   /** `label` heads a block of text. */
   add(part: Part, label = "Text"): void {
-    if (!this.open?.takes(part)) {
+    if (!this.open?.extent.extend(part)) {
       this.end();
-      this.open = new ChunkedContent(part);
+      this.open = { first: part, extent: new FileExtent(part) };
       this.endsLine = false;
       if (this.isLabelled && part.text !== undefined) printLine(["dim", `${label}:`]);
       if (this.isLabelled && part.data !== undefined) printLine(["dim", "Data:"]);
@@ -57,14 +41,14 @@ export class PartPrinter {
 
   end(): void {
     if (!this.open) return;
-    const { first, size } = this.open;
+    const { first, extent } = this.open;
     this.open = undefined;
     if (first.raw === undefined && first.url === undefined) {
       if (!this.endsLine) printLine();
       if (this.isLabelled) printLine();
       return;
     }
-    const facts = [mediaTypeOf(first), first.url ?? formatBytes(size)].filter(Boolean).join(", ");
+    const facts = [mediaTypeOf(first), first.url ?? formatBytes(extent.size)].filter(Boolean).join(", ");
     printField("File", `${first.filename ?? "unnamed"} (${facts})`);
   }
 }

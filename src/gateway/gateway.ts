@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Outcome } from "../negotiation/contract.ts";
 import { checkSettings } from "../protocol/settings/check.ts";
 import {
   type Host,
@@ -32,6 +33,8 @@ export type GatewayOptions = z.input<typeof gatewayOptions>;
 
 export interface GatewayAgent extends ServedAgent {
   readonly downgrades: Downgrades;
+  /** The contract for new tasks, or the refusal. It reads the card, and sends the upstream no call. */
+  outcome(): Promise<Outcome>;
   /** Asks the upstream now. It names the upstream's address, so it is for operators only. */
   status(): Promise<UpstreamStatus>;
 }
@@ -117,6 +120,7 @@ function viewOf(served: ServedAgent, agent: FrontedAgent): GatewayAgent {
     downgrades: agent.downgrades,
     card: () => served.card(),
     interfaces: () => served.interfaces(),
+    outcome: () => agent.outcome(),
     status: () => agent.status(),
   };
 }

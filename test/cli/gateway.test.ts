@@ -48,7 +48,9 @@ it("fronts the demo agent, prints a command that works, and runs twice from one 
     startParley(["gateway"], { cwd }),
   ]);
   const [, suggested = ""] = await one.printed(/^ {2}parley (.+)\n/m);
-  expect(one.output.stdout).toMatch(/is up[\s\S]*Card .+\n {2}JSONRPC .+\n {2}HTTP\+JSON .+\n {2}GRPC /);
+  expect(one.output.stdout).toMatch(
+    /is reached over JSONRPC 1\.0[\s\S]*Card .+\n {2}JSONRPC .+\n {2}HTTP\+JSON .+\n {2}GRPC /,
+  );
   expect((await runParley(suggested.split(" "))).stdout).toContain("hello");
   expect((await (await connect(two.url)).send("two")).text).toBe("two");
 

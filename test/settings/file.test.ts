@@ -68,6 +68,13 @@ describe("a file as people save it", () => {
     expect(await read(text).settings).toEqual({ ...DEFAULTS, ...expected });
   });
 
+  it("lets a thousand agents share an anchor", async () => {
+    const others = Array.from({ length: 999 }, (_, at) => `  a${at}: *a\n`).join("");
+    expect(
+      Object.keys((await read(`agents:\n  a: &a { url: x }\n${others}`).settings).agents ?? {}),
+    ).toHaveLength(1000);
+  });
+
   it("finds paths from the file, and leaves a keyword alone", async () => {
     const { folder, settings } = read("blobs: data/blobs");
     expect((await settings).blobs).toBe(join(folder, "data/blobs"));
@@ -88,6 +95,15 @@ describe("a file as people save it", () => {
 });
 
 describe("a mistake", () => {
+  it.each(["port: 1\nmode:\u00a0pass", "limits:\n\u00a0\u00a0time: 1s"])(
+    "that is a no-break space is named",
+    async (text) => {
+      await expect(read(text).settings).rejects.toMatchObject({
+        hint: expect.stringContaining("a.yaml:2: Replace the no-break"),
+      });
+    },
+  );
+
   it.each([
     ["\nprot: 1", 'a.yaml:2: prot is not a setting. Did you mean "port"?'],
     [
@@ -103,6 +119,7 @@ describe("a mistake", () => {
     ["port: 1\nport: 2", "a.yaml:2: Map keys must be unique. Remove one"],
     ["port: 1\nPort: 2", "a.yaml:2: Port is set twice."],
     ["limits:\n\ttime: 1s", "a.yaml:2: Tabs are not allowed as indentation. Indent with spaces."],
+    ["tags: &a [*a]", "a.yaml:1: The anchors cannot be expanded."],
     ["token: *nothing", "a.yaml:1: No anchor has this name."],
     ["token: ${TEST_UNSET}", "a.yaml:1: token needs the environment variable TEST_UNSET, which is not set."],
     ["token: ${file:absent}", "absent: no such file or directory."],

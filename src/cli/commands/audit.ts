@@ -2,7 +2,7 @@ import type { Verdict } from "../../parts/inspection.ts";
 import type { AuditEntry } from "../../store/search.ts";
 import { usageError } from "../failure.ts";
 import { principalOf, type StoreFlags, withStoredAgents } from "../stored-agents.ts";
-import { stateName } from "../task-printer.ts";
+import { stateName } from "../task-state.ts";
 import { type Cell, printJson, printLine, printTable, remark } from "../terminal/output.ts";
 import { formatBytes, formatTime, type Tone } from "../terminal/text.ts";
 import { momentOf } from "../values.ts";

@@ -8,7 +8,8 @@ import { EXIT, reportFailure } from "../failure.ts";
 import { readStream } from "../outcome.ts";
 import { partsFrom } from "../parts-from-flags.ts";
 import { withSession } from "../session.ts";
-import { PartPrinter, stateName } from "../task-printer.ts";
+import { PartPrinter } from "../task-printer.ts";
+import { stateName } from "../task-state.ts";
 import { remark } from "../terminal/output.ts";
 import { withProgress } from "../terminal/progress.ts";
 import { paint } from "../terminal/text.ts";
@@ -101,7 +102,11 @@ export function chat(flags: AgentFlags & Thread): Promise<number> {
     lines.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
     if (isInteractive) remark("Talking to", `${agent.card.name}\n${HELP}`);
 
-    lines.prompt();
+    let isPrompting = isInteractive;
+    lines.once("close", () => {
+      isPrompting = false;
+    });
+    if (isPrompting) lines.prompt();
     for await (const line of lines) {
       if (line.trim() === "/quit") break;
       await conversation.hear(line.trim()).catch((error: unknown) => {
@@ -109,7 +114,7 @@ export function chat(flags: AgentFlags & Thread): Promise<number> {
         if (!isInteractive) throw error;
         reportFailure(error, flags);
       });
-      if (isInteractive) lines.prompt();
+      if (isPrompting) lines.prompt();
     }
     lines.close();
     const thread = conversation.describe();

@@ -3,13 +3,13 @@ import { extname } from "node:path";
 import { extension } from "mime-types";
 
 import { mediaTypeOf } from "../../parts/media-types.ts";
+import { FileExtent } from "../../parts/output/file-extent.ts";
 import { type Artifact, isTerminal, type Part } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
-import { ChunkedContent } from "../chunks.ts";
 import { usageError } from "../failure.ts";
 import { DownloadFolder } from "../save-file.ts";
 import { type Session, withSession } from "../session.ts";
-import { stateName } from "../task-printer.ts";
+import { stateName } from "../task-state.ts";
 import { printField, printResult, remark } from "../terminal/output.ts";
 import { type Advance, withProgress } from "../terminal/progress.ts";
 import { formatBytes } from "../terminal/text.ts";
@@ -19,12 +19,12 @@ type Chunks = [first: Part, ...rest: Part[]];
 /** An artifact's Parts, with the chunks of each file together. */
 function filesIn(parts: readonly Part[]): Chunks[] {
   const files: Chunks[] = [];
-  let content: ChunkedContent | undefined;
+  let extent: FileExtent | undefined;
   for (const part of parts) {
-    if (content?.takes(part)) {
+    if (extent?.extend(part)) {
       files.at(-1)?.push(part);
     } else {
-      content = new ChunkedContent(part);
+      extent = new FileExtent(part);
       files.push([part]);
     }
   }

@@ -20,14 +20,13 @@ async function startDemo(): Promise<Server> {
   return serve({ card: demoCard, agent: demoAgent, port: 0, store: "memory", logLevel: "warn", parts });
 }
 
-async function healthOf(agent: GatewayAgent): Promise<Cell[]> {
-  const status = await Promise.race([agent.status(), sleep(PATIENCE_MS, undefined, { ref: false })]);
-  if (!status) return [["yellow", "has not answered yet"]];
-  const { health, problem, outcome } = status;
-  const route = outcome?.contract?.interface;
-  if (health === "up" && route)
-    return [["green", "is up"], `, on ${route.protocolBinding} ${route.protocolVersion}`];
-  return [["red", `is ${health}`], `. ${problem?.message ?? ""} ${problem?.hint ?? ""}`.trimEnd()];
+async function standingOf(agent: GatewayAgent): Promise<Cell[]> {
+  const asked = agent.outcome().catch((refusal: A2AError) => ({ refusal, contract: undefined }));
+  const outcome = await Promise.race([asked, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  if (!outcome) return [["yellow", "has not answered yet"]];
+  const { contract, refusal } = outcome;
+  if (!contract) return [["red", "cannot be used yet."], ` ${refusal.message} ${refusal.hint ?? ""}`];
+  return ["is reached over ", ["green", `${contract.interface.protocolBinding} ${contract.dialect}`]];
 }
 
 async function printBanner(
@@ -36,13 +35,13 @@ async function printBanner(
   isDemo: boolean,
 ): Promise<void> {
   printListening("Parley gateway", gateway.url);
-  const healths = await Promise.all(gateway.agents.map(healthOf));
+  const standings = await Promise.all(gateway.agents.map(standingOf));
   for (const [at, agent] of gateway.agents.entries()) {
     // A query may hold a secret.
     const upstream = agents[agent.name]?.url.replace(/\?.*/, "");
     const title = isDemo ? "The demo agent" : gateway.agents.length > 1 ? agent.name : "The agent";
     printLine();
-    printLine(["bold", title], ` at ${upstream} `, ...(healths[at] ?? []));
+    printLine(["bold", title], ` at ${upstream} `, ...(standings[at] ?? []));
     printTable(endpointRows(agent));
   }
   if (gateway.operatorUrl) {

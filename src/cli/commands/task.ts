@@ -1,10 +1,9 @@
 import { toJson } from "../../protocol/codec/json-writer.ts";
 import * as schemas from "../../protocol/generated/a2a-schema.ts";
-import type { TaskState } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
 import { conclude, printTask, readStream } from "../outcome.ts";
 import { withSession } from "../session.ts";
-import { stateCell } from "../task-printer.ts";
+import { stateCell, stateNamed } from "../task-state.ts";
 import { printJson, printTable, remark } from "../terminal/output.ts";
 import { withProgress } from "../terminal/progress.ts";
 import { formatTime } from "../terminal/text.ts";
@@ -52,7 +51,7 @@ export function list(flags: ListFlags): Promise<void> {
     contextId,
     pageToken,
     pageSize: limit,
-    status: status ? (`TASK_STATE_${status.toUpperCase().replace("-", "_")}` as TaskState) : undefined,
+    status: status ? stateNamed(status) : undefined,
     statusTimestampAfter: since ? new Date(momentOf("--since", since)).toISOString() : undefined,
   };
   return withSession(flags, async ({ agent, call }) => {

@@ -6,21 +6,24 @@ const STORE = "memory, a SQLite file or a postgres:// URL (default: under ./.par
 
 // No defaults here: a flag that is absent must leave the configuration file's value in force.
 function withServer(command: Command): Command {
-  return command
-    .addOption(fromEnvironment("--host <address>", "the address to listen on (default: 127.0.0.1)"))
-    .addOption(
-      fromEnvironment("--port <port>", "0 takes a free one (default: 8080)").argParser(
-        wholeNumber(0, 65_535),
-      ),
-    )
-    .addOption(fromEnvironment("--public-url <url>", "where callers reach it, if behind a proxy"))
-    .addOption(fromEnvironment("--store <location>", STORE))
-    .addOption(
-      choice("--url-parts <mode>", "what to do with URL Parts; fetch by default", ["fetch", "pass", "deny"]),
-    )
-    .option("--websocket", "also serve the experimental WebSocket binding")
-    .option("--anonymous", "let callers without credentials in on an address other than loopback")
-    .option("--debug", "log in detail");
+  return (
+    command
+      .addOption(fromEnvironment("--host <address>", "the address to listen on (default: 127.0.0.1)"))
+      // No PARLEY_PORT: Kubernetes sets it, to a URL, beside any service called parley.
+      .option("--port <port>", "0 takes a free one (default: 8080)", wholeNumber(0, 65_535))
+      .addOption(fromEnvironment("--public-url <url>", "where callers reach it, if behind a proxy"))
+      .addOption(fromEnvironment("--store <location>", STORE))
+      .addOption(
+        choice("--url-parts <mode>", "what to do with URL Parts; fetch by default", [
+          "fetch",
+          "pass",
+          "deny",
+        ]),
+      )
+      .option("--websocket", "also serve the experimental WebSocket binding")
+      .option("--anonymous", "let callers without credentials in on an address other than loopback")
+      .option("--debug", "log in detail")
+  );
 }
 
 function withConfig(command: Command): Command {

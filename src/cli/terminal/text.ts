@@ -1,4 +1,5 @@
 // Everything that reaches the terminal passes through here, since an agent's text may hold escapes.
+import { relative } from "node:path";
 import { styleText } from "node:util";
 
 /** Control characters but tab and newline, and those that reorder the text around them. */
@@ -41,12 +42,11 @@ export function plural(count: number, noun: string): string {
 
 /** A command that is safe to paste into a shell, whoever chose its words. */
 export function commandLine(...words: readonly string[]): string {
-  const quoted = words.map((word) =>
-    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
-  );
-  // Started by npm or npx, the command may not be on the user's own PATH.
-  const program = process.env.npm_command ? "npx parley-a2a" : "parley";
-  return [program, ...quoted].join(" ");
+  // Started by npm or npx, the command is probably not on the user's own PATH.
+  const program = process.env.npm_command ? ["node", relative(".", process.argv[1] ?? "")] : ["parley"];
+  return [...program, ...words]
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
 }
 
 /** In UTC, to the second. */

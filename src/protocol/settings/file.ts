@@ -12,6 +12,8 @@ const SYNTAX_FIXES: Partial<Record<Yaml.ErrorCode, string>> = {
   MULTIPLE_DOCS: 'Remove the "---" line.',
   BAD_DQ_ESCAPE: "Use single quotes around text that holds a backslash.",
 };
+/** The library's default would stop a hundred agents from sharing one section. */
+const MOST_ALIASES = 10_000;
 const USUAL_SYNTAX_FIX = "Check the indentation, and quote a value that holds any of : # { [ * & !";
 
 /** The offset of the deepest part of `path` that is written in the file. */
@@ -40,19 +42,25 @@ export async function readSettingsFile<Schema extends z.ZodType>(
   schema: Schema,
   path: string,
 ): Promise<z.output<Schema>> {
-  const text = readText(path);
+  const text = readText(path).replace(/\r\n?/g, "\n");
   const yaml = await import("yaml");
   const lineCounter = new yaml.LineCounter();
   // Pretty errors quote the line, which may hold a secret.
-  const document = yaml.parseDocument(text.replace(/\r\n?/g, "\n"), {
+  const document = yaml.parseDocument(text, {
     lineCounter,
     merge: true,
     stringKeys: true,
     prettyErrors: false,
   });
   const at = (offset: number): string => `${path}:${lineCounter.linePos(offset).line}: `;
+  // Text copied from a web page has these, and they look like any other space.
+  const oddSpace = text.search(/(?<=^ *|[:-])\u00a0/m);
+  const hint = oddSpace < 0 ? undefined : `${at(oddSpace)}Replace the no-break spaces with plain ones.`;
   const malformed = (offset: number, problem: string, fix = USUAL_SYNTAX_FIX): A2AError =>
-    new A2AError("INVALID_CONFIGURATION", `${at(offset)}${problem}. ${fix}`, { rule: "settings.syntax" });
+    new A2AError("INVALID_CONFIGURATION", `${at(offset)}${problem}. ${fix}`, {
+      rule: "settings.syntax",
+      hint,
+    });
 
   // A warning, such as an unknown tag, means that part of a value was dropped.
   const [fault] = [...document.errors, ...document.warnings];
@@ -68,9 +76,18 @@ export async function readSettingsFile<Schema extends z.ZodType>(
   });
 
   const interpreter = new Interpreter(schema, dirname(path));
-  const value = interpreter.read(document.toJS());
+  let value: unknown;
+  try {
+    value = interpreter.read(document.toJS({ maxAliasCount: MOST_ALIASES }));
+  } catch {
+    throw malformed(
+      0,
+      "The anchors cannot be expanded",
+      "Look for a loop, or a << whose value is no section.",
+    );
+  }
   const { problems } = interpreter;
   const result = problems.length > 0 ? { problems } : validate(schema, value);
   if ("value" in result) return result.value;
-  throw invalidSettings(result.problems, (setting) => at(offsetOf(yaml, document, setting)));
+  throw invalidSettings(result.problems, (setting) => at(offsetOf(yaml, document, setting))).with({ hint });
 }
