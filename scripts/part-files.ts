@@ -46,10 +46,14 @@ const paths = [...byExtension]
   .sort(([, one], [, other]) => other.length - one.length)
   .filter(([extension], rank) => rank < MOST_EXTENSIONS || UNAMBIGUOUS.test(extension))
   .flatMap(([, all]) => all.filter((_, at) => at % Math.ceil(all.length / PER_EXTENSION) === 0));
-const trueTypes = run("file", ["--brief", "--mime-type", "--files-from", "-"], paths.join("\n"));
+// file(1) calls any text that mentions an svg element an image.
+const trueTypes = run("file", ["--brief", "--mime-type", "--files-from", "-"], paths.join("\n")).map(
+  (type, at) => (type === "image/svg+xml" && extname(paths[at] as string) !== ".svg" ? "text/plain" : type),
+);
 
 const pipeline = createPipeline();
 let refused = 0;
+let pastLimits = 0;
 for (const [at, path] of paths.entries()) {
   const named = UNAMBIGUOUS.test(extname(path)) && lookup(path);
   const raw = readFileSync(path);
@@ -60,9 +64,12 @@ for (const [at, path] of paths.entries()) {
   ])) {
     const { error } = await checkParts([{ raw, mediaType, filename: basename(path) }], { pipeline });
     if (error === undefined) continue;
-    refused++;
+    if (error.rule === "part.archive_limit") pastLimits++;
+    else refused++;
     console.log(`${path} as ${mediaType}: ${error.rule}: ${error.message}`);
   }
 }
-console.log(`${paths.length} files of ${new Set(trueTypes).size} types; ${refused} refusals.`);
+console.log(
+  `${paths.length} files of ${new Set(trueTypes).size} types; ${pastLimits} past the archive limits, ${refused} other refusals.`,
+);
 process.exitCode = refused > 0 || paths.length === 0 ? 1 : 0;

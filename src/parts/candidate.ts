@@ -123,6 +123,6 @@ export class Candidate {
 
   private inlineContent(): string | Uint8Array {
     const { part } = this;
-    return part.text ?? part.raw ?? part.url ?? jsonTextOf(part.data);
+    return part.data === undefined ? (part.text ?? part.raw ?? part.url) : jsonTextOf(part.data);
   }
 }

@@ -31,6 +31,12 @@ test("a high ratio is harmless up to 16 MiB, and so is a large file that packs p
   expect(await outcome(archive(gzipSync(tar({ a: noise(MiB), b: ZEROS }))))).toBe("accepted");
 });
 
+test("a gzip may be padded with zeros, as tar pads what it writes to a pipe", async () => {
+  expect(await outcome(archive(Buffer.concat([gzipSync(noise(300_000)), Buffer.alloc(300_000)])))).toBe(
+    "accepted",
+  );
+});
+
 test("nesting stops at four, and a tar.gz is one level", async () => {
   expect(await outcome(archive(nest(4)))).toBe("accepted");
   expect(await outcome(archive(nest(5)))).toBe("part.archive_limit");
@@ -48,6 +54,7 @@ test("entries are counted at every level, and the size over the whole message", 
 test.each([
   ["encrypted", zip({ a: "a" }, { encrypted: true })],
   ["a zip cut short", zip({ a: noise(500) }).subarray(0, 300)],
+  ["a gzip with another behind its padding", Buffer.concat([gzipSync("a"), Buffer.alloc(9), BOMB])],
   ["a gzip cut short", gzipSync(noise(500)).subarray(0, 300)],
 ])("an archive that is %s cannot be checked", async (_, content) => {
   expect(await outcome(archive(content))).toBe("part.archive_unreadable");

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { MiB } from "../../src/protocol/limits.ts";
 import { file, inspect, outcome } from "../parts/support.ts";
 import { noise, tar, zip } from "../support/files.ts";
@@ -33,7 +33,7 @@ beforeAll(async () => {
   await writeFile(join(folder, "clamd.conf"), settings.join("\n"));
   clamd = startProgram(["clamd", "--config-file", join(folder, "clamd.conf")]);
   clamd.ignoreOutput();
-  await expect.poll(() => outcome(bytes("a"), { scanner }), { timeout: 50_000 }).toBe("accepted");
+  await vi.waitUntil(async () => (await outcome(bytes("a"), { scanner })) === "accepted", 50_000);
 });
 
 afterAll(async () => {

@@ -49,8 +49,12 @@ beforeAll(async () => {
   );
   weed.ignoreOutput();
   const client = new AwsClient({ ...keys, service: "s3", region: "us-east-1", retries: 0 });
-  const createBucket = async () => expect((await client.fetch(bucket, { method: "PUT" })).status).toBe(200);
-  await vi.waitFor(createBucket, { timeout: 55_000, interval: 250 });
+  // It makes buckets before its volume server has joined, so it is ready only once it has stored something.
+  const store = async () => {
+    await client.fetch(bucket, { method: "PUT" });
+    expect((await client.fetch(`${bucket}/ready`, { method: "PUT", body: noise(1000) })).status).toBe(200);
+  };
+  await vi.waitFor(store, { timeout: 55_000, interval: 250 });
 });
 
 afterAll(async () => {

@@ -1,8 +1,8 @@
 // Measures an archive by expanding it. What its headers say about sizes is never believed.
 import { Readable, type Transform } from "node:stream";
 import { createGunzip, createInflateRaw } from "node:zlib";
-import { MiB } from "../../protocol/limits.ts";
-import { type Bytes, chunksOf } from "../content/bytes.ts";
+import { KiB, MiB } from "../../protocol/limits.ts";
+import { type Bytes, chunksOf, sliceOf } from "../content/bytes.ts";
 import { isArchive, OPENING_SIZE, signatureOf } from "../content/signatures.ts";
 import { Spool } from "../content/spool.ts";
 import type { Limits } from "../policy.ts";
@@ -72,7 +72,18 @@ export class ArchiveWalk {
     }
     if (signature === "application/zip") await this.visitZip(bytes, level);
     else if (signature === "application/x-tar") await this.visitTar(bytes, level);
-    else await this.expand(through(chunksOf(bytes), createGunzip({ chunkSize: 0x10000 })), level, true);
+    else await this.visitGzip(bytes, level);
+  }
+
+  private async visitGzip(bytes: Bytes, depth: number): Promise<void> {
+    const gunzip = createGunzip({ chunkSize: 64 * KiB });
+    await this.expand(through(chunksOf(bytes), gunzip), depth, true);
+    // zlib stops at padding, where other readers go on to a further member.
+    for await (const rest of chunksOf(sliceOf(bytes, gunzip.bytesWritten, bytes.size), this.signal)) {
+      if (rest.equals(Buffer.alloc(rest.length))) continue;
+      this.unreadable ??= "has more after its end";
+      return;
+    }
   }
 
   private async visitZip(bytes: Bytes, depth: number): Promise<void> {

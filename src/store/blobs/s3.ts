@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
-import { Agent, type Dispatcher } from "undici";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Egress } from "../../egress/egress.ts";
+import type { GetResponse } from "../../egress/get.ts";
 import { type BlobContent, type BlobKey, type BlobStore, scopeOf } from "../../parts/blobs.ts";
 import { sha256Of } from "../../parts/content/bytes.ts";
 import type { Owner } from "../../protocol/caller.ts";
@@ -13,14 +15,19 @@ interface S3Request {
   readonly key?: string;
   readonly query?: Record<string, string>;
   readonly headers?: Record<string, string>;
-  readonly body?: Uint8Array | Readable;
+  /** Called for each attempt. */
+  readonly body?: () => Uint8Array | Readable;
   /** Of the body. The store refuses a body that differs from it. */
   readonly sha256?: string;
   /** Failing statuses that the caller deals with. */
   readonly expected?: readonly number[];
 }
 
+type S3Response = Omit<GetResponse, "url">;
+
 const SILENCE_MS = 60_000;
+/** S3 answers 500 and 503 in the ordinary course of things, and expects to be asked again. */
+const RETRY_DELAYS_MS = [100, 500, 2000];
 /** Someone else has written, or is writing, the object that we would only have created. */
 const ALREADY_THERE = [409, 412];
 
@@ -34,11 +41,12 @@ export class S3Blobs implements BlobStore {
   private readonly settings: S3Settings;
   private readonly bucket: string;
   private readonly prefix: string;
-  private readonly pool = new Agent({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
+  private readonly egress: Egress;
 
   constructor(settings: S3Settings, name: string) {
     this.settings = settings;
     const { origin, hostname, pathname } = new URL(settings.url);
+    this.egress = new Egress({ allow: { origins: [origin] } });
     const steps = pathname.split("/").filter(Boolean);
     const pathStyle = settings.pathStyle ?? (steps.length > 0 && !/\.s3[.-]/.test(hostname));
     this.bucket = pathStyle ? `${origin}/${steps.shift()}` : origin;
@@ -50,16 +58,23 @@ export class S3Blobs implements BlobStore {
     let response = await this.send({ method: "GET", key, expected: [404] });
     if (response.statusCode === 404) {
       await response.body.dump();
-      const body = randomBytes(32);
+      const secret = randomBytes(32);
       const headers = { "if-none-match": "*" };
-      await this.run({ method: "PUT", key, headers, body, sha256: sha256Of(body), expected: ALREADY_THERE });
+      await this.run({
+        method: "PUT",
+        key,
+        headers,
+        body: () => secret,
+        sha256: sha256Of(secret),
+        expected: ALREADY_THERE,
+      });
       response = await this.send({ method: "GET", key });
     }
     return response.body.bytes();
   });
 
   async put({ scope, sha256 }: BlobKey, content: BlobContent): Promise<void> {
-    const body = Readable.from(content.stream(), { objectMode: false });
+    const body = (): Readable => Readable.from(content.stream(), { objectMode: false });
     const headers = { "content-length": String(content.size), "content-type": "application/octet-stream" };
     await this.run({ method: "PUT", key: `${scope}/${sha256}`, headers, body, sha256 });
   }
@@ -80,7 +95,7 @@ export class S3Blobs implements BlobStore {
   }
 
   async close(): Promise<void> {
-    await this.pool.destroy();
+    await this.egress.close();
   }
 
   private async *read(key: string): AsyncGenerator<Uint8Array> {
@@ -108,21 +123,25 @@ export class S3Blobs implements BlobStore {
   }
 
   /** For a request whose reply says nothing but its status and headers. */
-  private async run(request: S3Request): Promise<Dispatcher.ResponseData> {
+  private async run(request: S3Request): Promise<S3Response> {
     const response = await this.send(request);
     await response.body.dump();
     return response;
   }
 
-  private async send({
-    method,
-    key,
-    query,
-    headers,
-    body,
-    sha256,
-    expected,
-  }: S3Request): Promise<Dispatcher.ResponseData> {
+  private async send(request: S3Request, attempts = 0): Promise<S3Response> {
+    const response = await this.attempt(request);
+    const { statusCode } = response;
+    if (statusCode < 300 || request.expected?.includes(statusCode)) return response;
+    const code = element(await response.body.text(), "Code") ?? "";
+    const delay = statusCode >= 500 ? RETRY_DELAYS_MS[attempts] : undefined;
+    if (delay === undefined)
+      throw new Error(`The S3 store answered a ${request.method} with ${statusCode} ${code}`.trim());
+    await sleep(delay);
+    return this.send(request, attempts + 1);
+  }
+
+  private async attempt({ method, key, query, headers, body, sha256 }: S3Request): Promise<S3Response> {
     const { AwsV4Signer } = await import("aws4fetch");
     const { region, accessKeyId, secretAccessKey, sessionToken } = this.settings;
     const path = key === undefined ? "" : (this.prefix + key).split("/").map(encodeURIComponent).join("/");
@@ -137,15 +156,14 @@ export class S3Blobs implements BlobStore {
       secretAccessKey,
       sessionToken,
     }).sign();
-    const response = await this.pool.request({
+    return this.egress.dispatcher.request({
       method,
       origin: signed.url.origin,
       path: signed.url.pathname + signed.url.search,
       headers: Object.fromEntries(signed.headers),
-      body,
+      body: body?.(),
+      headersTimeout: SILENCE_MS,
+      bodyTimeout: SILENCE_MS,
     });
-    if (response.statusCode < 300 || expected?.includes(response.statusCode)) return response;
-    const code = element(await response.body.text(), "Code") ?? "";
-    throw new Error(`The S3 store answered a ${method} with ${response.statusCode} ${code}`.trim());
   }
 }
