@@ -5,9 +5,11 @@ import { randomBytes } from "node:crypto";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { WEBSOCKET } from "../../../src/bindings/websocket/settings.ts";
+import { demoAgent, demoCard } from "../../../src/demo-agent.ts";
 import { startGateway } from "../../../src/gateway/gateway.ts";
 import { MiB } from "../../../src/protocol/limits.ts";
-import { cardAt, keysFor, message } from "../../server/support.ts";
+import { createHandler } from "../../../src/server/handler.ts";
+import { cardAt, hosted, hostWith, keysFor, message } from "../../server/support.ts";
 import { startAgent, TEST_SETTINGS } from "../../support/agent.ts";
 import { folderWith, runParley, startParley } from "../../support/cli.ts";
 import { startCuttingProxy } from "../../support/cutting-proxy.ts";
@@ -44,6 +46,23 @@ async function textStreamedBy(client) {
   }
   return text;
 }
+
+it("refuses a wrong setting, a mounted handler and a change while running", async () => {
+  const misspelled = await failureOf(startAgent({ websocket: { cals: 1 } }));
+  expect(`${misspelled.message} ${misspelled.hint}`).toMatch(/websocket\.cals.*calls/s);
+  const mounted = {
+    card: demoCard,
+    agent: demoAgent,
+    publicUrl: "http://localhost/a",
+    anonymous: true,
+    websocket,
+  };
+  expect((await failureOf(createHandler(mounted))).field).toBe("websocket");
+  const host = await hostWith([hosted("a")]);
+  expect((await failureOf(host.update({ ...TEST_SETTINGS, websocket, agents: [hosted("a")] }))).field).toBe(
+    "websocket",
+  );
+});
 
 describe("negotiation", () => {
   it("offers it only when switched on, and last", async () => {

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { as, keysFor, message, pausing } from "../../server/support.ts";
 import { startAgent } from "../../support/agent.ts";
 import { createAuthority } from "../../support/certificates.ts";
@@ -131,7 +131,7 @@ describe("credentials that run out", () => {
     const { id } = await ask("SendStreamingMessage", message());
     expect(await closed).toBe(4001);
     const expiresAt = new Date(Number(brief.slice(4))).toISOString();
-    expect(received.slice(-2)).toMatchObject([
+    expect(received.filter(({ result }) => !result)).toMatchObject([
       { method: "ws/ReauthenticationRequired", params: { expiresAt } },
       {
         id,
@@ -141,6 +141,18 @@ describe("credentials that run out", () => {
         },
       },
     ]);
+  });
+
+  it("are found revoked within a minute, on a connection that only listens", async () => {
+    const { url, token, revoked } = await startPaused();
+    const lasting = token("ada");
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => vi.useRealTimers());
+    const { ask, closed } = await rawCaller(url, bearer(lasting));
+    await ask("SendStreamingMessage", message());
+    revoked.add(lasting);
+    vi.advanceTimersByTime(60_000);
+    expect(await closed).toBe(4001);
   });
 
   it("are refreshed by Parley's client without a break in its stream", async () => {
