@@ -84,11 +84,11 @@ export class Hub implements Shared {
       .catch((err: unknown) => this.logger.warn({ err }, "Some spans were not sent"));
   }
 
-  private async openOperatorPort(address: { host: string; port: number }): Promise<void> {
+  private async openOperatorPort(address: { host: string; port?: number | undefined }): Promise<void> {
     const { Metrics } = await import("./telemetry/metrics.ts");
     this.metrics = new Metrics(this.load);
     this.operator = new Operator(this.metrics, () => this.readiness(), this.logger);
-    await this.operator.listen(address);
+    await this.operator.listen(address, "operator.port");
   }
 
   /** One agent in trouble is no reason to take the others out of service. */

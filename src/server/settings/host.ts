@@ -79,9 +79,12 @@ export const hostSettings = z.strictObject({
   timeouts: timeouts.prefault({}),
   shedding: shedding.prefault({}).describe("Past any of these, new calls are told to come back later."),
   operator: z
-    .strictObject({ host: address, port })
+    .strictObject({
+      host: address,
+      port: port.optional().describe("By default 7279, or a free one if that is taken."),
+    })
     .optional()
-    .describe("A separate port for metrics, health and readiness."),
+    .describe("A separate port for metrics, health, readiness and the gateway's console."),
   tracing: tracing.optional().describe("Turns on OpenTelemetry traces."),
   logLevel: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
 });
