@@ -12,6 +12,7 @@ import type { PartFlag } from "./grammar/options.ts";
 const STDIN = "-";
 const USUAL_JSON_FAULTS =
   "Look for single quotes, a comment, a code fence, NaN, Infinity or a trailing comma.";
+const LINK = /^https?:\/\//i;
 const INLINE_JSON = /^\s*[[{]/;
 
 function readStdin(): Promise<Buffer> {
@@ -45,7 +46,7 @@ async function partFrom({ kind, value, mediaType }: PartFlag, accepts?: readonly
   const declared = mediaType === undefined ? {} : { mediaType };
   if (kind === "text") return { text: value, ...declared };
   if (kind === "data") return { data: await dataFrom(value), ...declared };
-  if (/^https?:\/\//i.test(value)) return { url: value, ...declared };
+  if (LINK.test(value)) return { url: value, ...declared };
   return filePart(value === STDIN ? await readStdin() : value, { mediaType, accepts });
 }
 
@@ -66,7 +67,8 @@ export function aboutFlags(error: unknown, flags: readonly PartFlag[]): unknown 
   if (!(error instanceof A2AError)) return error;
   const message = error.message.replace(/^message\.parts\[(\d+)\](?= )/, (path, at: string) => {
     const flag = flags[Number(at)];
-    return flag ? nameOf(flag) : path;
+    if (!flag) return path;
+    return flag.kind === "file" && LINK.test(flag.value) ? "--file" : nameOf(flag);
   });
   return error.with({ message });
 }

@@ -17,7 +17,7 @@ const CARD = {
   ],
 };
 
-describe.each(PEERS)("against the %s agent", (kind) => {
+describe.concurrent.each(PEERS)("against the %s agent", (kind) => {
   const peer = usePeer(kind);
 
   it("card get shows what it offers, and --validate finds no error", async () => {
@@ -39,7 +39,7 @@ describe.each(PEERS)("against the %s agent", (kind) => {
   });
 });
 
-describe("with a card file", () => {
+describe.concurrent("with a card file", () => {
   it("negotiate shows the matrix and the contract", async () => {
     const { stdout } = await runParley(["negotiate", "card.json"], {
       cwd: folderWith({ "card.json": JSON.stringify(CARD) }),
@@ -93,7 +93,7 @@ describe("with a card file", () => {
   });
 });
 
-describe("part check", () => {
+describe.concurrent("part check", () => {
   const files = { "good.pdf": PDF, "bad.pdf": ELF, "card.json": JSON.stringify(CARD) };
 
   it("shows each stage for each file", async () => {

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { folderWith, PARLEY, runParley } from "../support/cli.ts";
 import { startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
 
-describe("a mistake in the arguments", () => {
+describe.concurrent("a mistake in the arguments", () => {
   it.each([
     [["sned"], "Did you mean send?"],
     [["send", "hi"], "Add -a <url>"],

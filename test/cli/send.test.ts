@@ -4,7 +4,7 @@ import { ELF, PDF } from "../support/files.ts";
 import { chunkEvent, startScriptedAgent, statusEvent, taskIn } from "../support/scripted-agent.ts";
 import { jsonLines, PEERS, usePeer } from "./support.ts";
 
-describe.each(PEERS)("against the %s agent", (kind) => {
+describe.concurrent.each(PEERS)("against the %s agent", (kind) => {
   const peer = usePeer(kind);
 
   it("send prints the task and its text", async () => {
@@ -64,7 +64,7 @@ describe.each(PEERS)("against the %s agent", (kind) => {
   });
 });
 
-describe("a task's outcome", () => {
+describe.concurrent("a task's outcome", () => {
   const peer = usePeer("sdk");
 
   it("is exit code 6 when it failed", async () => {

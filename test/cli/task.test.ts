@@ -7,7 +7,7 @@ import { PDF, png } from "../support/files.ts";
 import { startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
 import { PEERS, usePeer } from "./support.ts";
 
-describe.each(PEERS)("against the %s agent", (kind) => {
+describe.concurrent.each(PEERS)("against the %s agent", (kind) => {
   const peer = usePeer(kind);
 
   it("a task is started, listed, followed and canceled", async () => {

@@ -16,7 +16,10 @@ import { printLine, printTable } from "../terminal/output.ts";
 export async function demo(flags: ServerFlags): Promise<void> {
   const stopped = stopSignal(["SIGINT", "SIGTERM", "SIGHUP"]);
   const agent = { card: demoCard, agent: demoAgent, store: flags.store, parts: { urls: flags.urlParts } };
-  const host = await startHost(hostOptionsFor({ ...hostOverrides(flags), ...agent })).catch(withFlagHint);
+  const options = hostOptionsFor({ ...hostOverrides(flags), ...agent });
+  // Under a plain name, `parley audit` finds its store.
+  const agents = options.agents.map((hosted) => ({ ...hosted, name: "demo-agent" }));
+  const host = await startHost({ ...options, agents }).catch(withFlagHint);
   printListening("Parley demo agent", host.url);
   printLine();
   printTable(host.agents.flatMap(endpointRows));

@@ -20,13 +20,14 @@ async function startDemo(): Promise<Server> {
   return serve({ card: demoCard, agent: demoAgent, port: 0, store: "memory", logLevel: "warn", parts });
 }
 
-async function standingOf(agent: GatewayAgent): Promise<Cell[]> {
+/** Ends the sentence that the agent's name begins. Any further lines say why it cannot be used. */
+async function standingOf(agent: GatewayAgent): Promise<[Cell, ...string[]]> {
   const asked = agent.outcome().catch((refusal: A2AError) => ({ refusal, contract: undefined }));
   const outcome = await Promise.race([asked, sleep(PATIENCE_MS, undefined, { ref: false })]);
   if (!outcome) return [["yellow", "has not answered yet"]];
   const { contract, refusal } = outcome;
-  if (!contract) return [["red", "cannot be used yet."], ` ${refusal.message} ${refusal.hint ?? ""}`];
-  return ["is reached over ", ["green", `${contract.interface.protocolBinding} ${contract.dialect}`]];
+  if (!contract) return [["red", "cannot be used yet"], refusal.message, refusal.hint ?? "Check its url."];
+  return [["green", `is reached over ${contract.interface.protocolBinding} ${contract.dialect}`]];
 }
 
 async function printBanner(
@@ -41,7 +42,9 @@ async function printBanner(
     const upstream = agents[agent.name]?.url.replace(/\?.*/, "");
     const title = isDemo ? "The demo agent" : gateway.agents.length > 1 ? agent.name : "The agent";
     printLine();
-    printLine(["bold", title], ` at ${upstream} `, ...(standings[at] ?? []));
+    const [standing = "", ...reasons] = standings[at] ?? [];
+    printLine(["bold", title], ` at ${upstream} `, standing);
+    printTable(reasons.map((reason) => [["yellow", reason]]));
     printTable(endpointRows(agent));
   }
   if (gateway.operatorUrl) {
