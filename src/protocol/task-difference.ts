@@ -17,7 +17,7 @@ import type { JsonObject } from "./values.ts";
  * task settles it may be some chunks behind. Neither is news.
  */
 export function eventsBetween(known: Task, latest: Task): StreamResponse[] {
-  const ids = { taskId: known.id, contextId: known.contextId ?? "" };
+  const { id: taskId, contextId = "" } = known;
   const events: StreamResponse[] = unseenHistory(known, latest).map((message) => ({ message }));
   const { status, metadata } = latest;
 
@@ -27,14 +27,17 @@ export function eventsBetween(known: Task, latest: Task): StreamResponse[] {
     const added = before ? partsAfter(before.parts, artifact.parts) : "different";
     if (added === "behind" && !isSettled(status.state)) continue;
     if (typeof added !== "string" && added.length > 0) {
-      events.push({ artifactUpdate: { ...ids, artifact: { ...artifact, parts: added }, append: true } });
+      events.push({
+        artifactUpdate: { taskId, contextId, artifact: { ...artifact, parts: added }, append: true },
+      });
     } else if (typeof added === "string" || hasNewLabels(before, artifact)) {
-      events.push({ artifactUpdate: { ...ids, artifact } });
+      events.push({ artifactUpdate: { taskId, contextId, artifact } });
     }
   }
 
-  if (hasNewMembers(known.metadata, metadata)) events.push({ statusUpdate: { ...ids, status, metadata } });
-  else if (hasNewStatus(known, latest)) events.push({ statusUpdate: { ...ids, status } });
+  if (hasNewMembers(known.metadata, metadata))
+    events.push({ statusUpdate: { taskId, contextId, status, metadata } });
+  else if (hasNewStatus(known, latest)) events.push({ statusUpdate: { taskId, contextId, status } });
   return events;
 }
 

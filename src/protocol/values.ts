@@ -25,6 +25,20 @@ export function setMember<T>(target: Record<string, T>, key: string, value: T): 
   }
 }
 
+/** `{ ...base, ...more }` for hot paths. Node 20 spends 2 µs on a spread that goes on to add members. */
+export function extended<Base extends object, More extends object>(base: Base, more: More): Base & More {
+  return Object.assign({}, base, more);
+}
+
+/**
+ * A string built by concatenation is a tree of its pieces until something reads it. Reading it now joins
+ * them, so that a string which will be kept costs the garbage collector one object instead of dozens.
+ */
+export function flattened(text: string): string {
+  /^/.test(text);
+  return text;
+}
+
 /** Views bytes as a Buffer without copying them. */
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);

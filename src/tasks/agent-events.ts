@@ -5,7 +5,7 @@ import { timestampNow } from "../protocol/codec/timestamp.ts";
 import { A2AError } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
 import type { Message, Part, StreamResponse, TaskStatusUpdateEvent } from "../protocol/model.ts";
-import { isRecord } from "../protocol/values.ts";
+import { extended, isRecord } from "../protocol/values.ts";
 import type { AgentOutput, ArtifactOutput, Parts, ReplyOutput, StatusOutput } from "./agent.ts";
 
 export function isStatus(output: AgentOutput): output is StatusOutput {
@@ -61,7 +61,7 @@ export class AgentEvents {
       contextId,
       status: { state, timestamp: timestampNow() },
     };
-    if (says !== undefined) statusUpdate.status.message = { ...this.message(says, options), taskId };
+    if (says !== undefined) statusUpdate.status.message = extended(this.message(says, options), { taskId });
     if (metadata === undefined) return { statusUpdate };
     return {
       statusUpdate: ownCopy(schemas.TaskStatusUpdateEvent, { ...statusUpdate, metadata }, "statusUpdate"),
@@ -71,7 +71,7 @@ export class AgentEvents {
   private artifact({ artifact, options }: ArtifactOutput): StreamResponse {
     const artifactId = options.artifactId ?? (options.append ? this.latestId : undefined) ?? randomUUID();
     this.latestId = artifactId;
-    const update = { ...options, artifactId, parts: listOf(artifact) };
+    const update = extended(options, { artifactId, parts: listOf(artifact) });
     return this.artifactUpdate(update, options.append === true, options.lastChunk === true);
   }
 
@@ -83,8 +83,13 @@ export class AgentEvents {
   }
 
   private message(parts: Parts, options?: ReplyOutput["options"]): Message {
-    const message = { ...options, messageId: randomUUID(), contextId: this.contextId, role: "ROLE_AGENT" };
-    return ownCopy(schemas.Message, { ...message, parts: listOf(parts) }, "message");
+    const message = {
+      messageId: randomUUID(),
+      contextId: this.contextId,
+      role: "ROLE_AGENT",
+      parts: listOf(parts),
+    };
+    return ownCopy(schemas.Message, extended(options ?? {}, message), "message");
   }
 }
 

@@ -1,10 +1,17 @@
 import { hash, randomUUID } from "node:crypto";
 import type { Owner } from "../protocol/caller.ts";
+import { flattened } from "../protocol/values.ts";
+
+let latest = { at: 0, prefix: "" };
 
 /** A version 7 UUID. Ids made in sequence sort together, which keeps a store's index writes on few pages. */
 export function newId(): string {
-  const time = Date.now().toString(16).padStart(12, "0");
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+  const now = Date.now();
+  if (now !== latest.at) {
+    const time = now.toString(16).padStart(12, "0");
+    latest = { at: now, prefix: `${time.slice(0, 8)}-${time.slice(8)}-7` };
+  }
+  return flattened(latest.prefix + randomUUID().slice(latest.prefix.length));
 }
 
 /** A version 8 UUID that stands for `id` among one owner's ids, and for nothing among another's. */

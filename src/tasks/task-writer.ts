@@ -6,6 +6,7 @@ import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { KiB } from "../protocol/limits.ts";
 import type { StreamResponse, Task, TaskStatus } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
+import { flattened } from "../protocol/values.ts";
 import type { Change, TaskHead, TaskWrite, Webhook } from "../store/store.ts";
 import type { Core } from "./core.ts";
 import { ownedKey } from "./ids.ts";
@@ -89,7 +90,9 @@ export class TaskWriter {
   }
 
   append(event: StreamResponse): void {
-    const json = toJsonText(schemas.StreamResponse, event);
+    const text = toJsonText(schemas.StreamResponse, event);
+    // A large event is a few long pieces that its task's reply shares, and joining them would only copy them.
+    const json = text.length < BACKLOG_BYTES ? flattened(text) : text;
     this.pending.push({ event, json, sequence: ++this.sequence });
     this.pendingBytes += json.length;
     if (event.statusUpdate) this.status = event.statusUpdate.status;

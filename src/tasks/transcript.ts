@@ -3,7 +3,7 @@ import { timestampNow } from "../protocol/codec/timestamp.ts";
 import { isSettled, type Message, type StreamResponse, type Task } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
 import { eventsBetween } from "../protocol/task-difference.ts";
-import type { MaybePromise } from "../protocol/values.ts";
+import { extended, type MaybePromise } from "../protocol/values.ts";
 import { eventInContext } from "./contexts.ts";
 import { inOrder } from "./in-order.ts";
 import { wrongTask } from "./refusals.ts";
@@ -23,7 +23,7 @@ export function bareTask(given: Task | undefined, id: string, contextId: string,
   const isPlain =
     given?.status.timestamp !== undefined && !given.status.message && !isSettled(given.status.state);
   const status = isPlain ? given.status : statusNow("TASK_STATE_SUBMITTED");
-  const task: Task = { id, contextId, status, history: [{ ...message, taskId: id, contextId }] };
+  const task: Task = { id, contextId, status, history: [extended(message, { taskId: id, contextId })] };
   if (given?.metadata) task.metadata = given.metadata;
   return task;
 }

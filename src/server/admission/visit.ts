@@ -4,6 +4,7 @@ import type { Identity } from "../../protocol/caller.ts";
 import type { SendMessageRequest } from "../../protocol/model.ts";
 import { OPERATIONS, type Operation, type ServiceParameters } from "../../protocol/operations.ts";
 import { EXTENSIONS_PARAMETER } from "../../protocol/parameters.ts";
+import { extended } from "../../protocol/values.ts";
 import { checkRules } from "../access/rules.ts";
 import type { Deployment } from "../agent/deployment.ts";
 import type { Offer } from "../agent/offer.ts";
@@ -97,7 +98,7 @@ export class Visit {
       request.tenant = undefined;
     if (request.tenant) checkTenant(request.tenant);
     if (extensions.length > 0) call.replyParameters[EXTENSIONS_PARAMETER] = extensions.join(",");
-    const caller = { ...this.identity, tenant: request.tenant ?? "" };
+    const caller = extended(this.identity, { tenant: request.tenant ?? "" });
     this.admitted = new Admitted(call, this.parameters, caller, extensions);
     return [request, this.admitted];
   }
