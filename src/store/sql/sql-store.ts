@@ -26,7 +26,7 @@ import { Session } from "./session.ts";
 import { SqlOutbox } from "./sql-outbox.ts";
 import { listHeads, readHead } from "./task-rows.ts";
 import { TaskWriter } from "./task-writer.ts";
-import { AGENT_NAME, ensureValue, listAgents, readValue, writeValue } from "./values.ts";
+import { AGENT_NAME, ensureValue, listAgents, probe, readValue, writeValue } from "./values.ts";
 
 export interface SqlStoreOptions {
   /** Agents that share a file or database see nothing of each other. */
@@ -158,7 +158,7 @@ export class SqlStore implements Store {
   }
 
   checkHealth(): Promise<void> {
-    return this.writeValue("parley.health", String(Date.now()));
+    return this.session.write({ program: () => probe(this.session.agent) });
   }
 
   close(): Promise<void> {

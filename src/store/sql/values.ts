@@ -1,3 +1,4 @@
+import { KiB } from "../../protocol/limits.ts";
 import { keyOf } from "./keys.ts";
 import { execute, type Program, row, rows } from "./program.ts";
 
@@ -26,4 +27,13 @@ export const AGENT_NAME = "parley.agent";
 export function* listAgents(): Program<string[]> {
   const found = yield* rows<{ value: string }>("SELECT value FROM parley_values WHERE name = ?", AGENT_NAME);
   return found.map(({ value }): string => JSON.parse(value)).sort();
+}
+
+/** Larger than the gaps in a full file, into which a small write may still fit. */
+const PROBE = "x".repeat(32 * KiB);
+
+/** Needs room as a request would, and leaves nothing behind. */
+export function* probe(agent: string): Program {
+  yield* writeValue(agent, "parley.probe", PROBE);
+  yield* writeValue(agent, "parley.probe", undefined);
 }

@@ -16,12 +16,13 @@ const DIALECT: Dialect = {
 };
 
 // Under WAL, only FULL syncs each commit. On macOS, only `fullfsync` makes a sync reach the disk.
+// A larger cache measures slower under writes, and the operating system keeps the pages anyway.
 const SETTINGS = `
   PRAGMA synchronous = FULL;
   PRAGMA fullfsync = ON;
   PRAGMA secure_delete = ON;
   PRAGMA temp_store = MEMORY;
-  PRAGMA cache_size = -32768;
+  PRAGMA cache_size = -4096;
   PRAGMA wal_autocheckpoint = 4096;
   PRAGMA journal_size_limit = ${32 * MiB}`;
 
@@ -115,6 +116,12 @@ export class SqliteDatabase implements Database {
 
   close(): void {
     this.stopWatching?.();
+    try {
+      // The driver puts off the real close, and with it this step, until its statements are collected.
+      this.connection.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // The log is durable as it is, and the next process folds it in.
+    }
     this.connection.close();
   }
 
