@@ -19,7 +19,7 @@ export interface Fronting extends FrontingSettings {
 export class FrontedAgent extends Upstream {
   readonly downgrades: Downgrades;
   private readonly fronting: Fronting;
-  private readonly address: URL | undefined;
+  private readonly upstreamUrl: URL | undefined;
   /** The host takes a new object for a new card. */
   private readonly overridden = new WeakMap<CardDraft, CardDraft>();
 
@@ -29,7 +29,7 @@ export class FrontedAgent extends Upstream {
     super({ ...upstream, baselines: downgrades, approve, onEvent: observerFor(context) }, context);
     this.downgrades = downgrades;
     this.fronting = fronting;
-    this.address = sourceOf(upstream.url).url;
+    this.upstreamUrl = sourceOf(upstream.url).url;
   }
 
   get inlineParts(): boolean {
@@ -74,7 +74,9 @@ export class FrontedAgent extends Upstream {
     // Another Parley fetches nothing but public addresses over TLS.
     const extensions = this.accepted?.card.capabilities.extensions ?? [];
     if (extensions.some(({ uri }) => uri === DEDUPLICATION_EXTENSION)) return false;
-    return (base !== undefined && !isLocal(base)) || (this.address !== undefined && isLocal(this.address));
+    return (
+      (base !== undefined && !isLocal(base)) || (this.upstreamUrl !== undefined && isLocal(this.upstreamUrl))
+    );
   }
 }
 

@@ -158,3 +158,19 @@ it("blocks a downgrade made while it was stopped, and an approval covers only wh
   await weakest.approve();
   expect(await restart()).toMatchObject({ health: "up", blocked: undefined });
 });
+
+it("keeps tasks readable when it restarts while the upstream is down", async () => {
+  const store = join(folderWith(), "tasks.db");
+  const upstream = await agentSaying("kept");
+  const first = await gatewayFor({ a: { url: upstream.url } }, { store });
+  const { id = "" } = (await (await connect(`${first.url}/a`)).send("hi")).task ?? {};
+  await Promise.all([first.close(), upstream.stop()]);
+
+  const second = await gatewayFor({ a: { url: upstream.url } }, { store });
+  const agent = await connect(`${second.url}/a`);
+  expect((await agent.getTask({ id })).artifacts?.[0]?.parts).toEqual([{ text: "kept" }]);
+  await expect(agent.send("hi", { messageId: "1" })).rejects.toMatchObject({ reason: "UNAVAILABLE" });
+
+  await second.update({ ...TEST_SETTINGS, store, agents: { a: { url: `${upstream.url}/moved` } } });
+  await expect(connect(`${second.url}/a`)).rejects.toMatchObject({ rule: "card.unreachable" });
+});

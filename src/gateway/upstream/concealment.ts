@@ -1,4 +1,4 @@
-import type { AcceptedCard } from "../../negotiation/card-watch.ts";
+import type { Baseline } from "../../negotiation/downgrade.ts";
 
 /** An agent's own card often calls it by these names, wherever it really runs. */
 const OWN_MACHINE = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "[::]"];
@@ -7,7 +7,7 @@ const OWN_MACHINE = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "[::]"];
 export class Concealment {
   private readonly pattern: RegExp;
 
-  constructor(typed: string, accepted: AcceptedCard | undefined) {
+  constructor(typed: string, accepted: Baseline | undefined) {
     const addresses = [
       typed,
       accepted?.url,

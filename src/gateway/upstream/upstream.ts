@@ -1,6 +1,8 @@
 import { type LinkInput, linkOptions, openLink } from "../../client/open-link.ts";
+import { sourceOf } from "../../negotiation/card/source.ts";
 import type { AcceptedCard } from "../../negotiation/card-watch.ts";
 import type { Outcome } from "../../negotiation/contract.ts";
+import type { Baseline, BaselineStore } from "../../negotiation/downgrade.ts";
 import type { Negotiator } from "../../negotiation/negotiator.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { AgentCard } from "../../protocol/model.ts";
@@ -11,6 +13,7 @@ import { namesSecurity } from "../../server/card/describe.ts";
 import type { Backend, CardDraft } from "../../server/hosted-agent.ts";
 import type { AdmittedCall, Executor } from "../../tasks/executor.ts";
 import type { TaskService } from "../../tasks/runtime.ts";
+import { Concealment } from "./concealment.ts";
 import { Delegation } from "./delegation.ts";
 import { publicCard } from "./public-card.ts";
 import { RemoteAgent } from "./remote-agent.ts";
@@ -43,6 +46,10 @@ export class Upstream implements Backend {
   private readonly negotiator: Negotiator;
   /** The gateway neither checks credentials nor holds any, so any that the upstream wants are the callers'. */
   private readonly delegates: boolean;
+  private readonly address: string;
+  private readonly baselines: BaselineStore | undefined;
+  /** The card accepted before a restart or reload, for as long as no other can be had. */
+  private remembered: Baseline | undefined;
   private published: { readonly from: AgentCard; readonly draft: CardDraft } | undefined;
 
   constructor(options: UpstreamOptions, { authenticates }: { readonly authenticates: boolean }) {
@@ -57,6 +64,8 @@ export class Upstream implements Backend {
     } as const;
     const egress = ca ? { ...settings.egress, tls: { ca } } : settings.egress;
     const link = openLink(url, { ...settings, egress }, role);
+    this.address = url;
+    this.baselines = settings.baselines;
     this.negotiator = link.negotiator;
     this.agent = new RemoteAgent(link, url, role.forwardCredentials);
     this.executor = new RemoteExecutor(this.agent);
@@ -68,29 +77,32 @@ export class Upstream implements Backend {
   }
 
   get legacy(): boolean {
-    const interfaces = this.negotiator.current?.card.supportedInterfaces ?? [];
+    const interfaces = this.known?.card.supportedInterfaces ?? [];
     return interfaces.some(({ protocolVersion }) => protocolVersion.startsWith("0."));
   }
 
   /** The last card accepted stays on show while the upstream is down or refused, so that tasks stay readable. */
   card(): MaybePromise<CardDraft> {
-    const { current } = this.negotiator;
-    if (current === undefined) return this.firstCard();
+    const { known } = this;
+    if (known === undefined) return this.firstCard();
     this.keepFresh();
-    if (this.published?.from !== current.card)
-      this.published = { from: current.card, draft: this.draftOf(current.card) };
+    if (this.published?.from !== known.card) {
+      const draft = publicCard(known.card, new Concealment(this.address, known), this.delegates);
+      this.published = { from: known.card, draft };
+    }
     return this.published.draft;
   }
 
   async extendedCard(call: AdmittedCall): Promise<CardDraft> {
-    return this.draftOf(await this.agent.ask("getExtendedAgentCard", {}, call, { signal: call.signal }));
+    const card = await this.agent.ask("getExtendedAgentCard", {}, call, { signal: call.signal });
+    return publicCard(card, this.agent.concealment, this.delegates);
   }
 
   wrap(service: TaskService): TaskService {
     if (!this.delegates) return service;
     const delegated = new Delegation(service, this.agent).service;
     return serviceFrom<AdmittedCall>((operation, request, call) => {
-      const card = this.negotiator.current?.card;
+      const card = this.known?.card;
       const chosen = card && !namesSecurity(card) ? service : delegated;
       return (chosen as Service<AdmittedCall>)[operation](request, call);
     });
@@ -128,14 +140,17 @@ export class Upstream implements Backend {
     } catch {}
   }
 
-  private async firstCard(): Promise<CardDraft> {
-    await this.agent.presentTerms().catch((error: unknown) => {
-      if (this.negotiator.current === undefined) throw error;
-    });
-    return this.card();
+  private get known(): Baseline | undefined {
+    return this.accepted ?? this.remembered;
   }
 
-  private draftOf(card: AgentCard): CardDraft {
-    return publicCard(card, this.agent.concealment, this.delegates);
+  private async firstCard(): Promise<CardDraft> {
+    await this.agent.presentTerms().catch(async (error: unknown) => {
+      // The store's own trouble must not take the place of the upstream's.
+      const baseline = await this.baselines?.load().catch(() => undefined);
+      if (baseline?.typed === sourceOf(this.address).url?.href) this.remembered = baseline;
+      if (this.known === undefined) throw error;
+    });
+    return this.card();
   }
 }
