@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { EXIT, reportFailure, usageError } from "./failure.ts";
 import { card, chat, negotiate, part, send, task } from "./grammar/calling.ts";
+import { check } from "./grammar/checking.ts";
 import { completion } from "./grammar/completion.ts";
 import { approve, audit, demo, erase, gateway, init, key } from "./grammar/operating.ts";
 import type { Format } from "./terminal/output.ts";
@@ -10,7 +11,7 @@ import { paint } from "./terminal/text.ts";
 /** The commands, under their headings in --help. These are only grammar: each loads its code when it runs. */
 const COMMANDS: Readonly<Record<string, readonly (() => Command)[]>> = {
   "Serve agents:": [gateway, demo, init],
-  "Call an agent:": [send, chat, task, card, negotiate, part],
+  "Call an agent:": [send, chat, task, card, negotiate, check, part],
   "Look after a gateway:": [audit, approve, key, erase],
   "Other:": [completion],
 };
