@@ -1,23 +1,14 @@
 import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { folderWith } from "./support/cli.ts";
+import { freePort } from "./support/free-port.ts";
 
 const pathOf = (name) => resolve("examples", name);
 const run = async (name, ...args) =>
   (await promisify(execFile)(process.execPath, [pathOf(name), ...args], { cwd: folderWith() })).stdout;
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 describe("the examples", () => {
   it("stream from an agent to a client", async () => {
