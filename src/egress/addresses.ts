@@ -38,9 +38,9 @@ export function isLoopback(host: string): boolean {
   return ipaddr.isValid(host) && ipaddr.process(host).range() === "loopback";
 }
 
-/** Names that are never public, whatever they resolve to. */
+/** Names that are never public, whatever they resolve to. One with no dot is looked up in the local domain. */
 export function isInternalName(host: string): boolean {
-  return /(^|\.)(localhost|local|internal|home\.arpa)$/.test(host);
+  return /^[^.]*$|(^|\.)(localhost|localdomain|local|internal|home\.arpa)$/.test(host);
 }
 
 export function parseRange(range: string): AddressRange {

@@ -24,7 +24,8 @@ const NOT_PUBLIC = {
     "192.0.0.192 192.0.2.1 198.18.0.1 203.0.113.1 224.0.0.1 240.0.0.1 255.255.255.255 [ff02::1] [2001:db8::1] [4000::1] [100::1] [3fff::1]",
   "IPv4 inside IPv6":
     "[::1] [::ffff:127.0.0.1] [::ffff:a9fe:a9fe] [::127.0.0.1] [::ffff:0:a00:1] [64:ff9b::a00:1] [64:ff9b:1::1] [2002:7f00:1::] [2001:0:4136:e378::1]",
-  names: "localhost LOCALHOST. a.localhost ⓛocalhost printer.local metadata.google.internal nas.home.arpa",
+  names:
+    "localhost LOCALHOST. a.localhost ⓛocalhost printer.local metadata.google.internal nas.home.arpa intranet localhost.localdomain",
 };
 
 describe("by default", () => {

@@ -56,6 +56,8 @@ describe("parsing JSON text", () => {
     ["a repeated key that only looks like content", '{"data":{"url":1,"url":2}}', "part.duplicate_key"],
     ["an integer that would be rounded", '{"data":[9007199254740993]}', "part.number_range"],
     ["an integer that would be written back changed", '{"data":1152921504606846976}', "part.number_range"],
+    ["the same with a point", '{"data":9007199254740993.0}', "part.number_range"],
+    ["an underflow", '{"data":1e-999}', "part.number_range"],
     ["an overflow", '{"data":{"n":-1e999}}', "part.number_range"],
     ["half a surrogate pair in a key", '{"data":{"\\udc00":1}}', "part.encoding"],
     ["deep nesting", `{"data":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, "part.json_depth"],
@@ -72,12 +74,17 @@ describe("parsing JSON text", () => {
     );
   });
 
-  it.each(["9007199254740992", "100000000000000000000", "1e21", "0.12345678901234567890", '"\\\\ud800"'])(
-    "accepts %s",
-    (literal) => {
-      expect(parse(`[${literal}]`)).toStrictEqual(JSON.parse(`[${literal}]`));
-    },
-  );
+  it.each([
+    "9007199254740992",
+    "100000000000000000000",
+    "1e21",
+    "0e-999",
+    "9007199254740992.0",
+    "0.12345678901234567890",
+    '"\\\\ud800"',
+  ])("accepts %s", (literal) => {
+    expect(parse(`[${literal}]`)).toStrictEqual(JSON.parse(`[${literal}]`));
+  });
 
   it("lets a relaxed rule pass", () => {
     const relaxed = new Set(["part.duplicate_key", "part.number_range"]);

@@ -169,10 +169,14 @@ function isInNumber(code: number): boolean {
 function checkNumber(literal: string, limits: WireLimits): Violation | undefined {
   const number = Number(literal);
   if (Math.abs(number) === Number.POSITIVE_INFINITY) return notFinite();
-  if (Number.isSafeInteger(number) || !/^-?\d+$/.test(literal)) return undefined;
+  if (limits.relaxed?.has("part.number_range")) return undefined;
+  if (number === 0 && /^[^e]*[1-9]/i.test(literal)) {
+    return new Violation("number_range", "is too small for a double; send it as a string");
+  }
+  const digits = Math.abs(number) > Number.MAX_SAFE_INTEGER && /^(-?\d+)(?:\.0+)?$/.exec(literal)?.[1];
   // Unchanged means that the same digits come out again, or that the double is that very integer.
-  if (String(number) === literal || limits.relaxed?.has("part.number_range")) return undefined;
-  if (Math.abs(number) >= 1e21 && BigInt(number) === BigInt(literal)) return undefined;
+  if (!digits || String(number) === digits) return undefined;
+  if (Math.abs(number) >= 1e21 && BigInt(number) === BigInt(digits)) return undefined;
   return new Violation("number_range", "is an integer that a double would change; send it as a string");
 }
 
