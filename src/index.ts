@@ -20,7 +20,7 @@ export type { Policy } from "./negotiation/policy.ts";
 export { type CheckOptions, type CheckResult, checkParts } from "./parts/check.ts";
 export { explain } from "./parts/explain.ts";
 export type { Conversion, CustomRule, PartContext, Scanner } from "./parts/hooks.ts";
-export type { Content, Pipeline, Verdict } from "./parts/inspection.ts";
+export type { Content, OutgoingFile, Pipeline, Verdict } from "./parts/inspection.ts";
 export { createPipeline, type PipelineOptions } from "./parts/pipeline.ts";
 export type { PartOptions, PartPolicy } from "./parts/policy.ts";
 export { dataPart, filePart, textPart } from "./parts/sending.ts";

@@ -23,6 +23,8 @@ export interface BlobStore {
   get(key: BlobKey): Promise<BlobContent | undefined>;
   /** Deletes the blobs last put before this time, in epoch milliseconds, and counts them. */
   sweep(before: number): Promise<number>;
+  /** A blob that is not there is no error. */
+  delete(key: BlobKey): Promise<void>;
   deleteOwner(owner: Owner): Promise<number>;
   close(): Promise<void>;
 }

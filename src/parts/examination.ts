@@ -8,7 +8,7 @@ import { isRule, RULES } from "./rule-codes.ts";
 import { acquire, checkAddress } from "./stages/acquire.ts";
 import { checkBudget } from "./stages/budget.ts";
 import { detectFile, detectInline } from "./stages/detect.ts";
-import { checkCustomRules, checkMode, checkSchema, loadAndCheckSchema, schemaOf } from "./stages/rules.ts";
+import { checkCustomRules, checkMode, checkSchema, schemaOf } from "./stages/rules.ts";
 import { scan } from "./stages/scan.ts";
 import { checkStructure } from "./stages/structure.ts";
 
@@ -22,11 +22,7 @@ export function screen(candidate: Candidate): boolean {
   // For a URL this comes early, to spare the download of a type that would be refused.
   checkMode(candidate);
   if (candidate.awaitsDownload || candidate.batch.setup.policy.rules) return true;
-  const schema = candidate.part.url === undefined ? schemaOf(candidate) : undefined;
-  if (schema === undefined) return false;
-  if (schema.validator === undefined) return true;
-  checkSchema(candidate, schema.validator);
-  return false;
+  return candidate.part.url === undefined && schemaOf(candidate) !== undefined;
 }
 
 /** Stages 4 to 6 for a Part that `screen` left unfinished, once its content is at hand. */
@@ -39,7 +35,7 @@ export async function judge(candidate: Candidate, signal: AbortSignal): Promise<
     await scan(candidate, signal);
     checkMode(candidate);
   }
-  await loadAndCheckSchema(candidate);
+  await checkSchema(candidate, signal);
   await checkCustomRules(candidate, signal);
 }
 

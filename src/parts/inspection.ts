@@ -94,4 +94,6 @@ export interface Pipeline {
   open(part: Part, inspection: Inspection): Promise<Content>;
   /** Checks and stores a file, and gives a signed link to it. */
   publish(file: OutgoingFile, inspection: Inspection): Promise<string>;
+  /** A stored task, in which the agent's links to its owner's files have at least half their lifetime left. */
+  renewLinks(task: Task, owner: Owner): MaybePromise<Task>;
 }

@@ -15,6 +15,12 @@ export interface Link extends BlobKey {
 /** Keeps a link within what servers and proxies allow in a request line. */
 const LONGEST_FILENAME = 255;
 
+/** The token of a link that begins with the prefix. Anything more than a token is an ordinary URL. */
+export function tokenIn(url: string | undefined, linkPrefix: string | undefined): string | undefined {
+  const rest = linkPrefix && url?.startsWith(linkPrefix) ? url.slice(linkPrefix.length) : "";
+  return /^[\w-]+\.[\w-]+$/.test(rest) ? rest : undefined;
+}
+
 async function signatureOf(blobs: BlobStore, claims: string): Promise<string> {
   return createHmac("sha256", await blobs.linkSecret())
     .update(claims)
@@ -27,16 +33,20 @@ export async function signLink(blobs: BlobStore, link: Link): Promise<string> {
   return `${claims}.${await signatureOf(blobs, claims)}`;
 }
 
+/** What a token says, whether or not it has expired. Gives nothing for a forged one. */
+export async function readLink(blobs: BlobStore, token: string): Promise<Link | undefined> {
+  const [, claims, signature] = /^([\w-]+)\.([\w-]{43})$/.exec(token) ?? [];
+  if (claims === undefined || signature === undefined) return undefined;
+  const isSigned = timingSafeEqual(Buffer.from(signature), Buffer.from(await signatureOf(blobs, claims)));
+  return isSigned ? JSON.parse(Buffer.from(claims, "base64url").toString()) : undefined;
+}
+
 /** Gives nothing for a token that is forged or has expired, or whose file is gone. */
 export async function followLink(
   blobs: BlobStore,
   token: string,
 ): Promise<{ link: Link; blob: BlobContent } | undefined> {
-  const [, claims, signature] = /^([\w-]+)\.([\w-]{43})$/.exec(token) ?? [];
-  if (claims === undefined || signature === undefined) return undefined;
-  if (!timingSafeEqual(Buffer.from(signature), Buffer.from(await signatureOf(blobs, claims))))
-    return undefined;
-  const link: Link = JSON.parse(Buffer.from(claims, "base64url").toString());
-  const blob = link.expiresAt > Date.now() ? await blobs.get(link) : undefined;
-  return blob && { link, blob };
+  const link = await readLink(blobs, token);
+  const blob = link && link.expiresAt > Date.now() ? await blobs.get(link) : undefined;
+  return link && blob && { link, blob };
 }

@@ -7,6 +7,7 @@ import { Examination, recordRefusal } from "./examination.ts";
 import { inspectMessage } from "./input.ts";
 import type { Content, Inspection, OutgoingFile, Pipeline } from "./inspection.ts";
 import { Inspector } from "./output/inspector.ts";
+import { renewLinks } from "./renewal.ts";
 import { type PipelineOptions, type Setup, setUp } from "./setup.ts";
 import { checkCredentials, storedFileOf, take } from "./stages/acquire.ts";
 import { linkTo, put } from "./stages/store.ts";
@@ -22,6 +23,7 @@ export function createPipeline(options: PipelineOptions = {}): Pipeline {
     inspectOutput: (inspection, task) => new Inspector(setup, inspection, task),
     open: (part, inspection) => open(setup, part, inspection),
     publish: (file, inspection) => publish(setup, file, inspection),
+    renewLinks: (task, owner) => renewLinks(setup, task, owner),
   };
 }
 

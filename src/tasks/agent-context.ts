@@ -1,4 +1,4 @@
-import type { Content } from "../parts/inspection.ts";
+import type { Content, OutgoingFile } from "../parts/inspection.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { checkedCopy } from "../protocol/codec/json-reader.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
@@ -59,5 +59,9 @@ export class TurnContext implements AgentContext {
 
   get open(): (part: Part) => Promise<Content> {
     return (part) => this.#turn.open(part);
+  }
+
+  get upload(): (file: OutgoingFile) => Promise<string> {
+    return (file) => this.#turn.upload(file);
   }
 }

@@ -1,5 +1,5 @@
 // What an agent's author writes against.
-import type { Content } from "../parts/inspection.ts";
+import type { Content, OutgoingFile } from "../parts/inspection.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type { Artifact, Message, Part, Task, TaskState } from "../protocol/model.ts";
 import type { JsonObject, MaybePromise } from "../protocol/values.ts";
@@ -27,6 +27,8 @@ export interface AgentContext {
   readonly signal: AbortSignal;
   /** The checked bytes of a Part, whether it came inline or by URL. */
   readonly open: (part: Part) => Promise<Content>;
+  /** Checks and stores a file, and gives a link to it. Pass it to `filePart`, which uses it for large files. */
+  readonly upload: (file: OutgoingFile) => Promise<string>;
 }
 
 /** A string stands for a text Part. */

@@ -1,5 +1,5 @@
 // The seam between the task runtime and whatever does the work: a function in this process, or a remote agent.
-import type { Content, Verdict } from "../parts/inspection.ts";
+import type { Content, OutgoingFile, Verdict } from "../parts/inspection.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type {
   CancelTaskRequest,
@@ -58,7 +58,10 @@ export interface Turn {
    * When this returns a promise, await it before the next event. Events after `isOver` are dropped.
    */
   emit(event: StreamResponse): MaybePromise<void>;
+  /** Gives this error, with the task's id, to those who are waiting on the task now. The turn goes on. */
+  dismissWaiters(error: unknown): Promise<void>;
   open(part: Part): Promise<Content>;
+  upload(file: OutgoingFile): Promise<string>;
   /** For a resumed turn, whose request holds the message as stored: runs it through the Part pipeline again. */
   reinspect(): Promise<Message>;
 }

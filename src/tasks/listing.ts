@@ -6,7 +6,7 @@ import type { TaskHead, TaskQuery } from "../store/store.ts";
 import type { Core } from "./core.ts";
 import type { AdmittedCall } from "./executor.ts";
 import { checkHistoryLength } from "./reading.ts";
-import { assemble } from "./task-log.ts";
+import { present } from "./task-log.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 const LARGEST_PAGE_SIZE = 100;
@@ -40,7 +40,7 @@ export async function listTasks(
   const tasks: Task[] = [];
   let listed = 0;
   for (let bytes = 0; listed < Math.min(pageSize, heads.length) && bytes < PAGE_BYTES; listed++) {
-    const task = await assemble(core, call.caller, heads[listed] as TaskHead, historyLength).catch(
+    const task = await present(core, call.caller, heads[listed] as TaskHead, historyLength).catch(
       unlessDeleted,
     );
     if (task === undefined) continue;

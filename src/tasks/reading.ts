@@ -14,7 +14,7 @@ import type { Core } from "./core.ts";
 import type { AdmittedCall } from "./executor.ts";
 import { refresh } from "./recovery.ts";
 import { nothingToFollow } from "./refusals.ts";
-import { assemble, requireHead } from "./task-log.ts";
+import { present, requireHead } from "./task-log.ts";
 import type { ReaderOptions, TaskReader } from "./task-reader.ts";
 
 export function checkHistoryLength(historyLength: number | undefined, field = "historyLength"): void {
@@ -30,7 +30,7 @@ export async function currentHead(core: Core, call: AdmittedCall, taskId: string
 
 export async function getTask(core: Core, request: GetTaskRequest, call: AdmittedCall): Promise<Task> {
   checkHistoryLength(request.historyLength);
-  return assemble(core, call.caller, await currentHead(core, call, request.id), request.historyLength);
+  return present(core, call.caller, await currentHead(core, call, request.id), request.historyLength);
 }
 
 export async function subscribeToTask(
@@ -57,7 +57,7 @@ export async function followTask(
 ): Promise<EventStream> {
   const { caller: owner, signal } = call;
   const first = {
-    event: { task: await assemble(core, owner, head, historyLength) },
+    event: { task: await present(core, owner, head, historyLength) },
     sequence: head.sequence,
   };
   return readFromLog(core, { owner, taskId: head.id, after: head.sequence, first, until, signal });

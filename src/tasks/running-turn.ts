@@ -1,4 +1,4 @@
-import type { Content, Inspection } from "../parts/inspection.ts";
+import type { Content, Inspection, OutgoingFile } from "../parts/inspection.ts";
 import type { Owner } from "../protocol/caller.ts";
 import { timestampNow } from "../protocol/codec/timestamp.ts";
 import { type A2AError, disclose } from "../protocol/errors.ts";
@@ -121,6 +121,10 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
 
   open(part: Part): Promise<Content> {
     return this.settings.pipeline.open(part, this);
+  }
+
+  upload(file: OutgoingFile): Promise<string> {
+    return this.settings.pipeline.publish(file, this);
   }
 
   async reinspect(): Promise<Message> {

@@ -76,6 +76,16 @@ export async function assemble(
   return (assembly as TaskAssembly).snapshot(historyLength);
 }
 
+/** The same for a caller, whose links to files must work however old the task is. */
+export async function present(
+  core: Core,
+  owner: Owner,
+  head: TaskHead,
+  historyLength?: number,
+): Promise<Task> {
+  return core.settings.pipeline.renewLinks(await assemble(core, owner, head, historyLength), owner);
+}
+
 export async function readTask(
   core: Core,
   owner: Owner,
@@ -83,5 +93,5 @@ export async function readTask(
   historyLength?: number,
 ): Promise<StoredTask> {
   const head = await requireHead(core, owner, taskId);
-  return { head, task: await assemble(core, owner, head, historyLength) };
+  return { head, task: await present(core, owner, head, historyLength) };
 }

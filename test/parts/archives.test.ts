@@ -37,6 +37,12 @@ test("a gzip may be padded with zeros, as tar pads what it writes to a pipe", as
   );
 });
 
+test("a zip may be padded too, and is measured all the same", async () => {
+  const padded = (content: Buffer) => archive(Buffer.concat([content, Buffer.alloc(10_000)]));
+  expect(await outcome(padded(zip({ a: "a" })))).toBe("accepted");
+  expect(await outcome(padded(zip({ a: ZEROS })))).toBe("part.archive_limit");
+});
+
 test("nesting stops at four, and a tar.gz is one level", async () => {
   expect(await outcome(archive(nest(4)))).toBe("accepted");
   expect(await outcome(archive(nest(5)))).toBe("part.archive_limit");

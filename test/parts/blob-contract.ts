@@ -51,6 +51,15 @@ export function blobContract(location: () => BlobLocation, { isShared }: { isSha
     expect(await blobs.get(keyOf(ann, content))).toBeUndefined();
   });
 
+  test("deletes one blob, whether or not it is there", async () => {
+    const blobs = open("deleting one");
+    await put(blobs, ann, content);
+    await put(blobs, annElsewhere, content);
+    await blobs.delete(keyOf(ann, content));
+    await blobs.delete(keyOf(ann, content));
+    expect([await holds(blobs, ann, content), await holds(blobs, annElsewhere, content)]).toEqual([false, true]);
+  });
+
   test("deletes by owner and by age, and keeps its secret", async () => {
     const blobs = open("deleting");
     const secret = await blobs.linkSecret();

@@ -19,6 +19,7 @@ import {
 import { file, inspect, outcome } from "./support.ts";
 
 const HTML = "<!DOCTYPE html><title>Not found</title>";
+const SCRIPT = Buffer.from("#!/bin/sh\necho hi\n");
 const utf16 = (text: string) => Buffer.from(text, "utf16le");
 const latin1 = (text: string) => Buffer.from(text, "latin1");
 
@@ -50,7 +51,9 @@ describe("what real senders produce is accepted", () => {
     ["text/plain; charset=utf-16", utf16("\ufeffab").swap16()],
     ["text/plain; charset=x-unheard-of", latin1("\xff")],
     ["text/csv; charset=shift_jis", latin1("\x93\xfa\x96\x7b")],
-    ["text/plain", "#!/bin/sh\necho hi\n"],
+    ["application/json", "// a comment\n{}"],
+    ["text/plain", SCRIPT],
+    ["video/mp2t", SCRIPT],
     ["application/x-executable", ELF],
     ["application/octet-stream", EXE],
   ])("%s (case %#)", async (type, content) => expect(await outcome(file(content, type))).toBe("accepted"));
@@ -96,6 +99,8 @@ describe("contradictions are refused", () => {
     ["text/csv; charset=utf-16le", png()],
     ["application/json", zip({ a: "a" })],
     ["application/json", HTML],
+    ["application/json", "not found"],
+    ["application/rtf", png()],
     ["image/svg+xml", HTML],
   ])("%s (case %#)", async (type, content) => {
     expect(await outcome(file(content, type))).toBe("part.media_type_mismatch");
@@ -122,7 +127,9 @@ describe("contradictions are refused", () => {
     [EXE, "application/octet-stream", "invoice.PDF"],
     [EXE, "application/octet-stream", "invoice.pdf. "],
     [EXE, "application/x-msdownload", "invoice.pdf.exe"],
-    [Buffer.from("#!/bin/sh\n"), "image/png", undefined],
+    [SCRIPT, "image/png", undefined],
+    [SCRIPT, "application/msword", undefined],
+    [SCRIPT, "application/octet-stream", "invoice.pdf"],
   ])("a disguised program (case %#)", async (content, type, name) => {
     expect(await outcome(file(content, type, name))).toBe("part.executable");
   });
@@ -141,6 +148,9 @@ describe("files in data", () => {
     EXE.toString("base64url"),
     `data:application/pdf;base64,${PDF.toString("base64")}`,
     png(4000).toString("base64").replace(/.{76}/g, "$&\r\n"),
+    png(4000).toString("base64").replace(/.{64}/g, "\n    $&"),
+    `DATA:image/jpeg;BASE64,${encodeURIComponent(JPEG.toString("base64"))}`,
+    btoa(png().toString("base64")),
     DOCX.toString("base64"),
   ])("are found however they are written (case %#)", async (encoded) => {
     expect(await outcome({ data: { list: [{ encoded }] } })).toBe("part.binary_in_data");

@@ -47,6 +47,29 @@ test("a link that is altered or has expired leads nowhere", async () => {
   expect((await fetch(link)).status).toBe(404);
 });
 
+test("an agent returns a large file as a link, which is renewed when its task is read", async () => {
+  const content = png(5_000_000);
+  const server = await startAgent({
+    parts: { urls: "pass", linkLifetime: "1h" },
+    agent: ({ upload }) => filePart(content, { upload }),
+  });
+  const agent = await connect(server.url);
+  onTestFinished(() => agent.close());
+  const { task, parts } = await agent.send("a picture");
+  const read = async () => (await agent.getTask({ id: task?.id as string })).artifacts?.[0]?.parts[0] as Part;
+  const first = parts[0] as Part;
+  expect(await read()).toEqual(first);
+
+  vi.setSystemTime(Date.now() + 10 * 3_600_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await expect(agent.download(first)).rejects.toMatchObject({ rule: "part.url_fetch" });
+  // Otherwise an agent that echoes would bring any old link back to life.
+  await expect(agent.send(first)).rejects.toMatchObject({ rule: "part.url_fetch" });
+  const renewed = await read();
+  expect(content.equals(await (await agent.download(renewed)).bytes())).toBe(true);
+  expect(await read()).toEqual(renewed);
+});
+
 test("a link outlives the server that gave it", async () => {
   const blobs = mkdtempSync(join(tmpdir(), "parley-"));
   onTestFinished(() => rmSync(blobs, { recursive: true }));

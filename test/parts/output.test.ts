@@ -119,6 +119,13 @@ describe("a file in chunks", () => {
     expect((await run(streamed(pieces(DOCX, DOCX_TYPE, [50, 100])))).sizes).toEqual([0, 0, 0, 4]);
   });
 
+  test.each([false, true])("may repeat its signature in each piece (labelled: %s)", async (repeats) => {
+    const page = (flags: string) => Buffer.concat([Buffer.from(`OggS\0${flags}`), noise(94)]);
+    const sound = Buffer.concat([page("\x02"), page("\0"), page("\x04")]);
+    const { verdicts } = await run(streamed(pieces(sound, "audio/ogg", [100, 200], repeats)));
+    expect(verdicts).toMatchObject([{ accepted: true, size: sound.length }]);
+  });
+
   test("is scanned whole, so a marker cannot be split", async () => {
     const scan = async (content: { bytes(): Promise<Uint8Array> }) =>
       Buffer.from(await content.bytes()).includes("MARKER") ? "found" : undefined;
@@ -152,15 +159,38 @@ describe("a file in chunks", () => {
   });
 });
 
-test.each([
-  [png(), png(), "image/png", undefined],
-  [DOCX, zip({ a: "a" }), "application/zip", undefined],
-  [png(), Buffer.from("<html>"), "image/png", "part.media_type_mismatch"],
-  [PDF, EXE, "application/pdf", "part.executable"],
-])("two files of one type in an artifact are judged apart (case %#)", async (one, other, type, rule) => {
-  const { error, verdicts } = await run([chunk([file(one, type), file(other, type)], { lastChunk: true })]);
-  expect((error as { rule?: string })?.rule).toBe(rule);
-  expect(verdicts.map(({ size }) => size)).toEqual([one.length, other.length]);
+describe("two files of one type and no name", () => {
+  const ANY = "application/octet-stream";
+  const ending = (content: Buffer, end: string) => Buffer.concat([content, Buffer.from(end, "latin1")]);
+  const HALF_A_BOMB = gzipSync(Buffer.alloc(9 * MiB));
+
+  test.each([
+    [png(), png(), "image/png", undefined],
+    [DOCX, zip({ a: "a" }), "application/zip", undefined],
+    [gzipSync("a"), noise(100), ANY, undefined],
+    [HALF_A_BOMB, HALF_A_BOMB, ANY, undefined],
+    [Buffer.from("\ufeffab", "utf16le"), Buffer.from("abc"), "text/plain", undefined],
+    [png(), Buffer.from("<html>"), "image/png", "part.media_type_mismatch"],
+    [ending(JPEG, "\xff\xd9"), Buffer.from("<html>"), "image/jpeg", "part.media_type_mismatch"],
+    [ending(PDF, "%%EOF\n"), png(), "application/pdf", "part.media_type_mismatch"],
+    [PDF, EXE, "application/pdf", "part.executable"],
+    [tar({ a: "a" }), gzipSync(Buffer.alloc(17 * MiB)), ANY, "part.archive_limit"],
+  ])("are judged apart (case %#)", async (one, other, type, rule) => {
+    const parts = [file(one, type), file(other, type)];
+    for (const events of [[chunk(parts, { lastChunk: true })], streamed(parts)]) {
+      const { error, verdicts } = await run(events);
+      expect((error as { rule?: string })?.rule).toBe(rule);
+      expect(verdicts.map(({ size }) => size)).toEqual([one.length, other.length]);
+    }
+  });
+
+  test("are each held to their schema", async () => {
+    const policy = { schemas: { "application/json": { type: "array" } } };
+    const texts = (...all: string[]) =>
+      streamed(all.map((text) => ({ text, mediaType: "application/json" })));
+    expect((await run(texts("[1]", "[2]"), policy)).error).toBeUndefined();
+    expect((await run(texts("[1]", "{}"), policy)).error).toMatchObject({ rule: "part.schema" });
+  });
 });
 
 test("the caller's modes bind artifacts and replies, and not status messages", async () => {

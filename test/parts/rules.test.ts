@@ -108,6 +108,14 @@ describe("schemas", () => {
     expect(await under({ allOf: [{ pattern: "^a" }, { pattern: "^b" }] }, hostile)).toBe("part.schema");
   });
 
+  test("stop with the inspection, however many Parts are left to check", async () => {
+    const stop = new AbortController();
+    setImmediate(() => stop.abort());
+    const policy = { schemas: { [ORDER]: true } };
+    const { error } = await inspect(Array(100).fill(typed(1)), { policy }, { signal: stop.signal });
+    expect(error?.reason).toBe("CANCELED");
+  });
+
   test("that are wrong stop the start if they are the operator's, and refuse their type if a card's", async () => {
     expect(() => createPipeline({ policy: { schemas: { [ORDER]: { type: "objet" } } } })).toThrow(
       /vnd\.order/,

@@ -2,10 +2,12 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, open, unlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { MiB } from "../../protocol/limits.ts";
+import { KiB, MiB } from "../../protocol/limits.ts";
 import type { Bytes } from "./bytes.ts";
 
 const MOST_IN_MEMORY = 4 * MiB;
+/** Content this small is never worth a file. */
+const ALWAYS_IN_MEMORY = 32 * KiB;
 
 /** Frees the disk space of a spool that was handed to a user, once the user has dropped it. */
 const abandoned = new FinalizationRegistry<FileHandle>((file) => void file.close().catch(() => {}));
@@ -20,11 +22,15 @@ export class Spool implements Bytes {
   private joined: Buffer | undefined;
   private file: FileHandle | undefined;
 
-  /** The caller releases the result. If the source fails, nothing is left to release. */
-  static async from(source: AsyncIterable<Uint8Array>): Promise<Spool> {
+  /**
+   * `held` is the size of the spools that are kept beside this one, which share its room in memory.
+   * The caller releases the result. If the source fails, nothing is left to release.
+   */
+  static async from(source: AsyncIterable<Uint8Array>, held = 0): Promise<Spool> {
     const spool = new Spool();
+    const room = Math.max(MOST_IN_MEMORY - held, ALWAYS_IN_MEMORY);
     try {
-      for await (const chunk of source) await spool.append(chunk);
+      for await (const chunk of source) await spool.append(chunk, room);
       return spool;
     } catch (error) {
       await spool.release();
@@ -46,10 +52,10 @@ export class Spool implements Bytes {
     await this.file?.close();
   }
 
-  private async append(chunk: Uint8Array): Promise<void> {
+  private async append(chunk: Uint8Array, room: number): Promise<void> {
     this.size += chunk.length;
     this.chunks.push(chunk);
-    if (this.size <= MOST_IN_MEMORY) return;
+    if (this.size <= room) return;
     if (this.file === undefined) {
       const path = join(tmpdir(), `parley-${randomUUID()}`);
       this.file = await open(path, "ax+", 0o600);

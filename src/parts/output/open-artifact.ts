@@ -23,8 +23,8 @@ export class OpenArtifact {
   /** `delivered` is what earlier turns put in it. */
   constructor(batch: Batch, delivered: readonly Part[]) {
     for (const [at, part] of delivered.entries()) {
-      if (this.file?.extend(part) || !isPiece(batch.setup, part)) continue;
-      this.file = new ChunkedFile(new Candidate(batch, part, `artifact.parts[${at}]`));
+      const piece = new Candidate(batch, part, `artifact.parts[${at}]`);
+      if (!this.file?.extend(piece) && isPiece(batch.setup, part)) this.file = new ChunkedFile(piece);
     }
   }
 
@@ -58,7 +58,7 @@ export class OpenArtifact {
   private async add(candidate: Candidate): Promise<void> {
     checkFilename(candidate);
     const { batch, part } = candidate;
-    if (this.file?.extend(part)) {
+    if (this.file?.extend(candidate)) {
       checkBudget(candidate);
     } else if (isPiece(batch.setup, part)) {
       checkBudget(candidate);

@@ -18,26 +18,22 @@ const DIGESTS = ["sha512", "sha384", "sha256"];
 /** The schema of one media type. One from a card is compiled, and fetched, only when a Part needs it. */
 export class TypeSchema {
   readonly type: MediaType;
-  /** Set once it has loaded. */
-  validator: Validator | undefined;
   private readonly compile: () => Promise<Validator>;
   private loading: Promise<Validator> | undefined;
 
-  constructor(type: MediaType, compile: () => Promise<Validator>, validator?: Validator) {
+  constructor(type: MediaType, compile: () => Promise<Validator>) {
     this.type = type;
     this.compile = compile;
-    this.validator = validator;
   }
 
-  async load(): Promise<Validator> {
+  load(): Promise<Validator> {
     this.loading ??= this.compile().catch((error: unknown) => {
       setTimeout(() => {
         this.loading = undefined;
       }, RETRY_AFTER_MS).unref();
       throw error;
     });
-    this.validator = await this.loading;
-    return this.validator;
+    return this.loading;
   }
 }
 
@@ -48,9 +44,7 @@ export class SchemaSet {
   constructor(configured: Record<string, unknown> | undefined, card: Partial<AgentCard>, egress: Egress) {
     for (const [mediaType, schema] of Object.entries(configured ?? {})) {
       const validator = compileConfigured(mediaType, schema);
-      this.schemas.push(
-        new TypeSchema(parseMediaType(mediaType) as MediaType, async () => validator, validator),
-      );
+      this.schemas.push(new TypeSchema(parseMediaType(mediaType) as MediaType, async () => validator));
     }
     for (const entry of schemaEntriesOf(card)) {
       const type = parseMediaType(entry.mediaType);

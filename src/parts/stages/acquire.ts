@@ -6,7 +6,7 @@ import { scopeOf } from "../blobs.ts";
 import type { Candidate } from "../candidate.ts";
 import { Spool } from "../content/spool.ts";
 import { download, type Source, urlRefusal } from "../download.ts";
-import { followLink, type Link } from "../links.ts";
+import { followLink, type Link, tokenIn } from "../links.ts";
 import { OCTET_STREAM, parseMediaType } from "../media-types.ts";
 
 const LONGEST_URL = 16_384;
@@ -36,8 +36,10 @@ export function checkAddress(candidate: Candidate): void {
       hint: "Send the bytes inline.",
     });
   }
-  candidate.awaitsDownload = setup.policy.urls !== "pass";
-  if (tokenIn(candidate) === undefined) checkGuarded(candidate, url);
+  // This agent's own link is read from the store, so it is never passed on unchecked.
+  const isOwn = tokenIn(url, setup.linkPrefix) !== undefined;
+  candidate.awaitsDownload = isOwn || setup.policy.urls !== "pass";
+  if (!isOwn) checkGuarded(candidate, url);
 }
 
 /** Gives the URL without them. */
@@ -85,19 +87,12 @@ function allowsScheme({ batch }: Candidate, protocol: string): boolean {
   return schemes.some((scheme) => scheme.toLowerCase().replace(/:?$/, ":") === protocol);
 }
 
-/** The token of a link that this agent gave out. Anything more than a token is an ordinary URL. */
-function tokenIn({ part, batch }: Candidate): string | undefined {
-  const { linkPrefix } = batch.setup;
-  const rest = linkPrefix && part.url?.startsWith(linkPrefix) ? part.url.slice(linkPrefix.length) : "";
-  return /^[\w-]+\.[\w-]+$/.test(rest) ? rest : undefined;
-}
-
 /** The stored file that one of this agent's own links leads to. Undefined for any other URL. */
 export async function storedFileOf(
   candidate: Candidate,
 ): Promise<{ link: Link; blob: BlobContent } | undefined> {
-  const token = tokenIn(candidate);
   const { setup, inspection } = candidate.batch;
+  const token = tokenIn(candidate.part.url, setup.linkPrefix);
   if (token === undefined || setup.blobs === undefined) return undefined;
   const found = await followLink(setup.blobs, token);
   if (found?.link.scope === scopeOf(inspection.owner)) return found;
@@ -130,8 +125,8 @@ export async function take(
     candidate.refusal("part.url_size", `takes the download past ${limit} bytes`);
   if (batch.downloadedSize + (source.size ?? 0) > limit) throw tooLarge();
   const digest = createHash("sha256");
+  const before = batch.downloadedSize;
   async function* measured(): AsyncGenerator<Uint8Array> {
-    const before = batch.downloadedSize;
     for await (const chunk of source.stream()) {
       signal.throwIfAborted();
       batch.downloadedSize += chunk.length;
@@ -141,7 +136,7 @@ export async function take(
       yield chunk;
     }
   }
-  const spool = await Spool.from(measured());
+  const spool = await Spool.from(measured(), before);
   candidate.bytes = spool;
   findings.size = spool.size;
   findings.sha256 = digest.digest("hex");

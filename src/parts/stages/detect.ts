@@ -8,25 +8,19 @@ import { type Format, formatOf } from "../content/formats.ts";
 import { countControls, HEAD_SIZE, isArchive, signatureOf } from "../content/signatures.ts";
 import { isJson, isTextual, type MediaType, OCTET_STREAM, parseMediaType } from "../media-types.ts";
 import { checkDisguise } from "./disguise.ts";
+import { checkHiddenFiles } from "./hidden-files.ts";
 
-/** Enough base64 to reach a Windows program's header, or the end of a tar file's first. */
-const ENCODED_HEAD = 1400;
-const BASE64_OPENING = /^(?:data:[^,]{0,200};base64,)?\s*([\w+/-]{32}[\w+/\r\n-]*)={0,2}\s*$/;
+const SVG_OPENING = /^(<|$)/;
+/** Comments, and the numbers that Python adds, are met in real files. */
+const JSON_OPENING = /^([[{"/\d-]|true|false|null|nan|infinity|$)/;
 
 /** For text and data, which have no signature to read. */
 export function detectInline(candidate: Candidate): void {
-  const { part, type, longStrings } = candidate;
+  const { part, type } = candidate;
   if (part.mediaType && type && part.text !== "" && formatOf(type.essence)?.tolerates === "nothing") {
     mismatch(candidate, candidate.findings.kind as string);
   }
-  for (const text of longStrings ?? []) {
-    const encoded = BASE64_OPENING.exec(text.slice(0, ENCODED_HEAD))?.[1];
-    const hidden = encoded && signatureOf(Buffer.from(encoded, "base64"));
-    if (!hidden) continue;
-    candidate.breach("part.binary_in_data", `hides a file (${hidden}) as base64 in its data`, {
-      hint: "Send the file as a raw or URL Part.",
-    });
-  }
+  checkHiddenFiles(candidate);
 }
 
 export async function detectFile(candidate: Candidate, bytes: Bytes, signal: AbortSignal): Promise<void> {
@@ -94,8 +88,9 @@ function opensAs({ signatures }: Format, head: Buffer): boolean {
   return /^[^<]*%PDF-/.test(head.toString("latin1", 0, 1024));
 }
 
-/** For types with no signature of their own: no kind of image is a PDF, and no sound is a picture. */
+/** For types with no signature of their own: no kind of image is a PDF, and no sound or letter is a picture. */
 function contradictsKind(essence: string, signature: string): boolean {
+  if (/^application\/(rtf|postscript)$/.test(essence)) return /^(image|audio|video)\//.test(signature);
   if (!/^(image|audio|video|font)\//.test(essence)) return false;
   if (signature === "application/pdf") return true;
   return essence.startsWith("image/") ? signature.startsWith("audio/") : signature.startsWith("image/");
@@ -120,18 +115,19 @@ async function checkText(
     const { detectedType } = candidate.findings;
     const isBinary = countControls(head) > head.length / 32 && (detectedType !== undefined || !isUtf8(head));
     if (isBinary && !looksWide(head)) mismatch(candidate, detectedType ?? "binary");
-    const opening = head.toString("utf8", 0, 256).trimStart().toLowerCase();
-    if ((isSvg || isJson(type.essence)) && /^<(!doctype html|html)/.test(opening))
-      mismatch(candidate, "a web page");
-    else if (isSvg ? /^[^<]/.test(opening) : isJson(type.essence) && opening.startsWith("<")) {
-      mismatch(candidate, "other text");
-    }
+    if (isSvg || isJson(type.essence)) checkOpening(candidate, head, isSvg ? SVG_OPENING : JSON_OPENING);
   }
   const isValid = charset === undefined ? undefined : checkFor(charset);
   if (isValid === undefined) return;
   candidate.charset = charset;
   for await (const chunk of chunksOf(bytes, signal)) if (!isValid(chunk)) return misencoded(candidate);
   if (!isValid()) misencoded(candidate);
+}
+
+function checkOpening(candidate: Candidate, head: Buffer, expected: RegExp): void {
+  const opening = head.toString("utf8", 0, 256).trimStart().toLowerCase();
+  if (/^<(!doctype html|html)/.test(opening)) mismatch(candidate, "a web page");
+  else if (!expected.test(opening)) mismatch(candidate, "other text");
 }
 
 /** UTF-16 with neither mark nor label has its zero bytes all on one side. */

@@ -6,10 +6,12 @@ import { isTextual } from "../media-types.ts";
 
 const RUNNABLE_EXTENSION = /^(exe|scr|com|pif|msi|lnk|cpl)$/i;
 
-function seemsHarmless(essence: string, signature: string | undefined): boolean {
-  if (essence === signature) return false;
-  if (/^(image|audio|video|font)\//.test(essence) || isTextual(essence)) return true;
-  return formatOf(essence) !== undefined || /^application\/(rtf|postscript)$/.test(essence);
+/** For a script `program` is undefined. It is honest as text, and as a .ts file, which tables call video. */
+function seemsHarmless(essence: string, program: string | undefined): boolean {
+  if (essence === program || essence === "application/java-archive") return false;
+  if (formatOf(essence) !== undefined) return true;
+  if (program === undefined) return false;
+  return /^(image|audio|video|font)\/|^application\/(rtf|postscript)$/.test(essence) || isTextual(essence);
 }
 
 /** The extensions that a person would judge the file by: the last, and the one that "a.pdf.exe" shows. */
@@ -35,11 +37,8 @@ export async function checkDisguise(
 ): Promise<void> {
   const essence = candidate.type?.essence;
   const refuse = (disguise: string): void => candidate.breach("part.executable", `is a program ${disguise}`);
-  // A script is honest as text of any kind.
-  const isScript = /^#! ?\//.test(head.toString("latin1", 0, 4));
-  if (isScript && essence && formatOf(essence)?.tolerates === "nothing")
-    return refuse(`declared as ${essence}`);
-  if (!isProgram(signature)) return;
+  const isScript = signature === undefined && /^#![ \t]*\//.test(head.toString("latin1", 0, 8));
+  if (!isScript && !isProgram(signature)) return;
   if (essence && seemsHarmless(essence, signature)) return refuse(`declared as ${essence}`);
   const { lookup } = await import("mime-types");
   const named = shownExtensions(candidate)

@@ -1,4 +1,5 @@
 // Stage 6. What this agent and this caller ask of a Part: modes, schemas and the user's own rules.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { parseJson } from "../../protocol/codec/json-text.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Batch, Candidate } from "../candidate.ts";
@@ -46,8 +47,8 @@ export function schemaOf({ type, batch }: Candidate): TypeSchema | undefined {
   return type && batch.setup.schemas.find(type);
 }
 
-/** Under a schema that is at hand. `file` is the content of a raw or fetched Part. */
-export function checkSchema(candidate: Candidate, validate: Validator, file?: Uint8Array): void {
+/** `file` is the content of a raw or fetched Part. */
+function applySchema(candidate: Candidate, validate: Validator, file?: Uint8Array): void {
   const { part, batch } = candidate;
   const text = file ?? part.text;
   let value: unknown = part.data;
@@ -72,8 +73,7 @@ export function checkSchema(candidate: Candidate, validate: Validator, file?: Ui
   });
 }
 
-/** For any Part, waiting for its content and its schema if need be. */
-export async function loadAndCheckSchema(candidate: Candidate): Promise<void> {
+export async function checkSchema(candidate: Candidate, signal: AbortSignal): Promise<void> {
   const schema = schemaOf(candidate);
   const { bytes, part, batch } = candidate;
   if (schema === undefined || (part.url !== undefined && bytes === undefined)) return;
@@ -87,7 +87,10 @@ export async function loadAndCheckSchema(candidate: Candidate): Promise<void> {
   } catch (cause) {
     return candidate.breach("part.schema_unavailable", "has a type whose schema cannot be used", { cause });
   }
-  checkSchema(candidate, validate, await bytes?.read(0, bytes.size));
+  // One check may take a second. Between two, other requests are served and the deadline can pass.
+  await nextTurn();
+  signal.throwIfAborted();
+  applySchema(candidate, validate, await bytes?.read(0, bytes.size));
 }
 
 export function contextOf(candidate: Candidate, signal: AbortSignal): PartContext {

@@ -56,6 +56,7 @@ export function observedPipeline(pipeline: Pipeline, agent: string, { metrics, t
     },
     open: (part, inspection) => pipeline.open(part, inspection),
     publish: (file, inspection) => pipeline.publish(file, inspection),
+    renewLinks: (task, owner) => pipeline.renewLinks(task, owner),
   };
 }
 
@@ -84,6 +85,7 @@ export function observedExecutor(
       return done as Promise<void>;
     };
   return {
+    rerunsRequests: executor.rerunsRequests,
     run: watch(executor.run.bind(executor)),
     resume: executor.resume && watch(executor.resume.bind(executor)),
     cancel: executor.cancel?.bind(executor),
