@@ -58,8 +58,6 @@ export interface Turn {
    * When this returns a promise, await it before the next event. Events after `isOver` are dropped.
    */
   emit(event: StreamResponse): MaybePromise<void>;
-  /** Gives this error, with the task's id, to those who are waiting on the task now. The turn goes on. */
-  dismissWaiters(error: unknown): Promise<void>;
   open(part: Part): Promise<Content>;
   upload(file: OutgoingFile): Promise<string>;
   /** For a resumed turn, whose request holds the message as stored: runs it through the Part pipeline again. */
