@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Egress } from "../egress/egress.ts";
+import { originOf } from "../egress/guard.ts";
 import { sourceOf } from "../negotiation/card/source.ts";
 import { createPipeline } from "../parts/pipeline.ts";
 import { checkSettings } from "../protocol/settings/check.ts";
@@ -29,7 +30,7 @@ export async function connect(source: string | URL | object, options: ConnectOpt
   const contract = await unlessAborted(Promise.resolve(link.negotiator.contract(settings.needs)), signal);
   const egress = new Egress(settings.egress);
   const { url } = sourceOf(source);
-  const trustedOrigins = [...(url ? [url.origin] : []), ...(contract.allow.origins ?? [])];
+  const trustedOrigins = [...(url ? [originOf(url)] : []), ...(contract.allow.origins ?? [])];
   return new Client(link, contract, (card) =>
     createPipeline({ policy: settings.parts, card, sender: true, egress, trustedOrigins }),
   );

@@ -3,7 +3,7 @@ import type { Egress } from "../egress/egress.ts";
 import type { Route } from "../negotiation/contract.ts";
 import { quoted, refusalError } from "../negotiation/refusal.ts";
 
-export interface ConnectionOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire"> {
+export interface ConnectionOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire" | "broker"> {
   readonly bindings: readonly BindingClient[];
   egressFor(route: Route): Egress;
   renewToken(route: Route, authorization: string): Promise<RenewedToken | undefined>;

@@ -19,7 +19,7 @@ import { Failover, routeAt } from "./failover.ts";
 import { isSend } from "./resending.ts";
 import { abandoned, unlessAborted, Watchdog } from "./watchdog.ts";
 
-export interface LinkOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire"> {
+export interface LinkOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire" | "broker"> {
   readonly bindings: readonly BindingClient[];
   readonly needs?: Needs | undefined;
   readonly timeout: number;
@@ -52,12 +52,20 @@ export class Link {
   private isClosed = false;
 
   constructor(negotiator: Negotiator, options: LinkOptions) {
-    const { bindings, limits, legacyFileBytes, onWire } = options;
+    const { bindings, limits, legacyFileBytes, onWire, broker } = options;
     const egressFor = negotiator.egressFor.bind(negotiator);
     const renewToken = this.renewToken.bind(this);
     this.negotiator = negotiator;
     this.options = options;
-    this.connections = new Connections({ bindings, limits, legacyFileBytes, onWire, egressFor, renewToken });
+    this.connections = new Connections({
+      bindings,
+      limits,
+      legacyFileBytes,
+      onWire,
+      broker,
+      egressFor,
+      renewToken,
+    });
   }
 
   /** An operation that does not stream, within the errand's timeout. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { BindingClient, Target } from "../bindings/binding.ts";
-import { clientsFor, EXPERIMENTAL_NAMES } from "../bindings/experimental.ts";
+import { bindingAt, cardFetcher, clientsFor, EXPERIMENTAL_NAMES } from "../bindings/experimental.ts";
 import { isNamed } from "../negotiation/card/interfaces.ts";
 import type { Abilities, BindingAbility, Needs } from "../negotiation/contract.ts";
 import type { Credentials } from "../negotiation/credentials/settings.ts";
@@ -51,10 +51,19 @@ export function openLink(
   options: z.output<typeof linkOptions>,
   { extensions, forwardCredentials }: Role,
 ): Link {
-  const { policy, credentials, approve, baselines, egress, onEvent, binding, version } = options;
+  const {
+    policy,
+    credentials,
+    approve,
+    baselines,
+    egress,
+    onEvent,
+    binding = bindingAt(source),
+    version,
+  } = options;
   const bindings = [...clientsFor(binding, policy), ...(options.bindings ?? [])];
   const abilities = { bindings: abilitiesOf(bindings, binding, version), extensions };
-  const watch = { approve, baselines, egress, onEvent };
+  const watch = { approve, baselines, egress, onEvent, fetchCard: cardFetcher(options.broker) };
   const negotiator = new Negotiator({ source, abilities, policy, credentials, forwardCredentials, ...watch });
   return new Link(negotiator, { ...options, bindings, limits: replyLimitsFor(wireLimitsFor(options.parts)) });
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { brokerLogin } from "../bindings/mqtt/settings.ts";
 import { credentialsSchema, HEADER_NAME, HEADER_VALUE } from "../negotiation/credentials/settings.ts";
 import { policySchema } from "../negotiation/policy.ts";
 import { duration, timeoutSetting } from "../protocol/settings/pieces.ts";
@@ -16,6 +17,7 @@ export const parametersSetting = z
 export const linkSettings = z.strictObject({
   policy: policySchema.optional().describe("The terms on which the agent may be reached."),
   credentials: credentialsSchema.optional().describe("Applied as the agent's card says."),
+  broker: brokerLogin.optional().describe("The login at an MQTT broker. The agent never sees it."),
   binding: z
     .string()
     .min(1)

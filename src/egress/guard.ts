@@ -39,6 +39,11 @@ export function portOf(url: URL): number {
   return Number(url.port || DEFAULT_PORTS[url.protocol]);
 }
 
+/** `URL.origin`, which is "null" for a scheme that browsers do not know. */
+export function originOf(url: URL): string {
+  return `${url.protocol}//${url.host}`;
+}
+
 /** Like `URL.origin`, but the same for every protocol spoken at one socket address with one security. */
 export function socketOrigin(url: URL): string {
   return `${isEncrypted(url) ? "tls" : "tcp"}://${hostOf(url)}:${portOf(url)}`;

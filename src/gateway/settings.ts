@@ -66,7 +66,7 @@ export const gatewayAgentSettings = z.strictObject({
   ...upstreamSettings.shape,
   url: upstreamSettings.shape.url.refine(
     isAddress,
-    "must be a host, an http(s) URL or a card file. A password goes under credentials",
+    "must be a host, an http(s) or mqtt(s) URL, or a card file. A password goes under credentials",
   ),
   ...frontingSettings.shape,
   ...agentSettings.shape,

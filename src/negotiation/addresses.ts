@@ -42,7 +42,8 @@ export function locate(entry: Address, served: URL | undefined): URL | undefined
 
   // An agent serves HTTP where it serves its card, and a proxy or a port mapping moves the two together.
   // The port that it believes in may, on the outside, be another agent's.
-  const isWeb = entry.protocolBinding !== "GRPC" && /^(http|ws)/.test(url.protocol);
+  const isWeb =
+    entry.protocolBinding !== "GRPC" && [url, served].every(({ protocol }) => /^(http|ws)/.test(protocol));
   const isBesideCard =
     (isWeb || portOf(url) === portOf(served)) && (isEncrypted(served) || !isEncrypted(url));
   const port = portOf(isBesideCard ? served : url);

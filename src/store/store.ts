@@ -46,7 +46,8 @@ export interface Webhook {
 
 /** What became of a send that may be repeated. */
 export type SendOutcome =
-  | { readonly kind: "task"; readonly taskId: string }
+  /** `opening`, in the record of an alias, is a digest of the message that made the task. */
+  | { readonly kind: "task"; readonly taskId: string; readonly opening?: string }
   | { readonly kind: "message"; readonly json: string }
   /** Nobody can say whether the agent got it. A claim whose process has died reads as this. */
   | { readonly kind: "unknown" };

@@ -2,10 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { generateApiKey, hashApiKey, inputRequired, reply, serve, working } from "../../src/index.ts";
+import { generateApiKey, hashApiKey, inputRequired, reply, working } from "../../src/index.ts";
 import { SILENT } from "../../src/protocol/logger.ts";
 import { createAuthority } from "../support/certificates.ts";
 import { eventually } from "./support/eventually.ts";
+import { serveOnEveryWire } from "./support/scripted.ts";
 import { dial, eventsOf, failureOf, itemsOf, WIRES } from "./support/wires.ts";
 
 const EXTENSION = "urn:example:extension";
@@ -54,18 +55,20 @@ beforeAll(async () => {
     agent,
     port: 0,
     store: "memory",
-    websocket: true,
     versions: ["1.0", "0.3"],
     logger: SILENT,
   };
   authority = await createAuthority();
-  servers.plain = await serve(options);
-  servers.guarded = await serve({
-    ...options,
-    tls: await authority.server(),
-    auth: { apiKeys: [{ name: "ada", sha256: hashApiKey(KEY) }] },
-    extendedCard: { description: "For members" },
-  });
+  servers.plain = await serveOnEveryWire(options);
+  servers.guarded = await serveOnEveryWire(
+    {
+      ...options,
+      tls: await authority.server(),
+      auth: { apiKeys: [{ name: "ada", sha256: hashApiKey(KEY) }] },
+      extendedCard: { description: "For members" },
+    },
+    authority.ca,
+  );
 });
 
 afterAll(() => Promise.all(Object.values(servers).map((server) => server.close())));

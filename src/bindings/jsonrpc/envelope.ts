@@ -85,6 +85,11 @@ export function writeRequest(id: RpcId, method: Method<JsonCodec>, request: unkn
   return `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"method":"${method.name}","params":${method.request.write(request, peer)}}`;
 }
 
+/** Adds a member to an envelope without reading it again. */
+export function withMember(envelope: string, name: string, value: unknown): string {
+  return value === undefined ? envelope : `${envelope.slice(0, -1)},"${name}":${JSON.stringify(value)}}`;
+}
+
 /** Throws if the input is no response. `httpStatus` helps to read an error that has no ErrorInfo. */
 export function readResponse(input: Uint8Array | string, limits: WireLimits, httpStatus = 200): RpcResponse {
   const { value: envelope, fault } = parseEnvelope(input, limits, "result");

@@ -1,11 +1,11 @@
 import { OPERATIONS } from "../../protocol/operations.ts";
 import type { BindingClient, Target } from "../binding.ts";
 import { CURRENT_JSON, methodFor } from "../dialect.ts";
-import { writeRequest } from "../jsonrpc/envelope.ts";
+import { withMember, writeRequest } from "../jsonrpc/envelope.ts";
 import { createTransport } from "../transport.ts";
 import { Connection } from "./connection.ts";
 import { divideParameters, type Handshake, VERSION } from "./parameters.ts";
-import { WINDOW_BYTES, withMember } from "./protocol.ts";
+import { WINDOW_BYTES } from "./protocol.ts";
 import { WEBSOCKET } from "./settings.ts";
 
 const MOST_IDLE_CONNECTIONS = 64;

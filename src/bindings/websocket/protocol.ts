@@ -33,11 +33,6 @@ export function writeNotification(method: string, params: object): string {
   return JSON.stringify({ jsonrpc: "2.0", method, params });
 }
 
-/** Adds a member to an envelope without reading it again. */
-export function withMember(envelope: string, name: string, value: unknown): string {
-  return value === undefined ? envelope : `${envelope.slice(0, -1)},"${name}":${JSON.stringify(value)}}`;
-}
-
 /** The options of `ws` that both halves want. It keeps the size limit in 32 bits. */
 export function socketOptions(limit: number): {
   maxPayload: number;

@@ -4,12 +4,12 @@ import type { Endpoint } from "../binding.ts";
 import { eventJson, type JsonCodec, type Method } from "../dialect.ts";
 import { replyHeaders } from "../http/parameters.ts";
 import { callerLeft } from "../http/request-body.ts";
-import { type RpcId, type RpcRequest, resultWriter } from "../jsonrpc/envelope.ts";
+import { type RpcId, type RpcRequest, resultWriter, withMember } from "../jsonrpc/envelope.ts";
 import type { Channel } from "./channel.ts";
 import { ConnectionCall } from "./connection-call.ts";
 import { invalidRequest, writeFailure } from "./errors.ts";
 import { withRequestParameters } from "./parameters.ts";
-import { STREAM_END, STREAM_OPEN, withMember, writeNotification } from "./protocol.ts";
+import { STREAM_END, STREAM_OPEN, writeNotification } from "./protocol.ts";
 import type { SignIn } from "./sign-in.ts";
 
 /** What a request needs of its connection. */

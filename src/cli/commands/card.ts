@@ -1,3 +1,4 @@
+import { cardFetcher } from "../../bindings/experimental.ts";
 import { type DiscoveredCard, discover } from "../../negotiation/card/discover.ts";
 import type { Finding } from "../../negotiation/card/findings.ts";
 import { lintCard } from "../../negotiation/card/lint.ts";
@@ -25,7 +26,9 @@ import { within } from "../values.ts";
 function find(reference: string | undefined, flags: AgentFlags): Promise<DiscoveredCard> {
   const source = agentIn(flags, reference);
   return withProgress("Fetching the card", () =>
-    within(flags.timeout, () => discover(source, { credentials: credentialsIn(flags) })),
+    within(flags.timeout, () =>
+      discover(source, { credentials: credentialsIn(flags), fetchCard: cardFetcher() }),
+    ),
   );
 }
 

@@ -1,4 +1,4 @@
-import { clientsFor } from "../../bindings/experimental.ts";
+import { bindingAt, cardFetcher, clientsFor } from "../../bindings/experimental.ts";
 import { abilitiesOf } from "../../client/open-link.ts";
 import { type Contract, FEATURES, type Feature, type MatrixRow } from "../../negotiation/contract.ts";
 import { Negotiator } from "../../negotiation/negotiator.ts";
@@ -63,10 +63,11 @@ export async function negotiate(
     policy: await policyIn(flags),
     credentials,
     planning: !credentials,
+    fetchCard: cardFetcher(),
   };
   let matrix: readonly MatrixRow[] = [];
 
-  const attempt = async (binding: string | undefined): Promise<Contract> => {
+  const attempt = async (binding: string | undefined = bindingAt(terms.source)): Promise<Contract> => {
     const abilities = {
       bindings: abilitiesOf(clientsFor(binding, terms.policy), binding, versionIn(flags)),
       extensions,

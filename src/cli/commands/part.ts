@@ -1,3 +1,4 @@
+import { cardFetcher } from "../../bindings/experimental.ts";
 import { discover } from "../../negotiation/card/discover.ts";
 import { checkParts } from "../../parts/check.ts";
 import { explain, type StageReport } from "../../parts/explain.ts";
@@ -49,7 +50,9 @@ export async function check(files: string[], flags: CheckFlags): Promise<number 
   if (named.length === 0)
     throw usageError("There is nothing to check.", "Name a file, or give --text or --data.");
   const policy = await policyIn(flags);
-  const card = flags.agentCard ? (await discover(flags.agentCard)).card : undefined;
+  const card = flags.agentCard
+    ? (await discover(flags.agentCard, { fetchCard: cardFetcher() })).card
+    : undefined;
 
   const verdicts: (Verdict & { name: string; stages: StageReport[] })[] = [];
   let refusal: unknown;

@@ -68,7 +68,7 @@ export function withAgent(command: Command): Command {
       .addOption(fromEnvironment("--policy <file>", "a negotiation policy, in YAML or JSON"))
       .option(
         "--transport <binding>",
-        "jsonrpc, rest, grpc or websocket; repeat it in order of preference",
+        "jsonrpc, rest, grpc, websocket or mqtt; repeat it in order of preference",
         repeatable,
       )
       .addOption(fromEnvironment("--a2a-version <version>", "use this protocol version: 1.0 or 0.3"))

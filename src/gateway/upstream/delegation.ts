@@ -2,6 +2,7 @@
 // tell callers apart, the gateway shows nothing that the upstream would not show to the same credentials.
 import { hash } from "node:crypto";
 import { A2AError, hasReason, taskNotFound } from "../../protocol/errors.ts";
+import { startingWith } from "../../protocol/event-streams.ts";
 import type {
   ListTasksRequest,
   ListTasksResponse,
@@ -10,7 +11,7 @@ import type {
   StreamResponse,
   Task,
 } from "../../protocol/model.ts";
-import type { EventStream, StreamItem } from "../../protocol/operations.ts";
+import type { EventStream } from "../../protocol/operations.ts";
 import type { AdmittedCall } from "../../tasks/executor.ts";
 import type { TaskService } from "../../tasks/runtime.ts";
 import type { RemoteAgent } from "./remote-agent.ts";
@@ -167,17 +168,4 @@ export class Delegation {
 
 function unlessHidden(error: unknown): undefined {
   if (!hasReason(error, "TASK_NOT_FOUND", "PERMISSION_DENIED")) throw error;
-}
-
-function startingWith(
-  first: IteratorResult<readonly StreamItem[]>,
-  rest: AsyncIterator<readonly StreamItem[]>,
-): EventStream {
-  const unread = [first];
-  return {
-    [Symbol.asyncIterator]: () => ({
-      next: async () => unread.pop() ?? rest.next(),
-      return: rest.return?.bind(rest),
-    }),
-  };
 }

@@ -120,6 +120,8 @@ function meet(
   }
   if (scheme.kind === "mutualTls" && !isEncrypted(url))
     return unusable("Mutual TLS needs an address with TLS.");
+  if (scheme.kind === "mutualTls" && url.protocol === "mqtts:")
+    return unusable("A client certificate reaches only the broker, not the agent.");
   if (held === undefined) return scheme;
 
   const issuer =

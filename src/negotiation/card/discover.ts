@@ -1,6 +1,7 @@
 import CachePolicy from "http-cache-semantics";
 import { Egress, type EgressOptions } from "../../egress/egress.ts";
 import { discard, type GetResponse, get, readBounded } from "../../egress/get.ts";
+import { originOf } from "../../egress/guard.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { VERSION_PARAMETER } from "../../protocol/parameters.ts";
 import { readBytes } from "../../protocol/settings/text-file.ts";
@@ -12,7 +13,11 @@ import { printable, refusalError } from "../refusal.ts";
 import { type CardReading, invalidCard, parseCardText, readCard } from "./read.ts";
 import { placesAgain, placesFor, type Source, sourceOf } from "./source.ts";
 
+/** Reads the card at an address that is not HTTP's. It gives nothing for a scheme that it does not know. */
+export type CardFetcher = (url: URL, egress: Egress, signal: AbortSignal) => Promise<Uint8Array> | undefined;
+
 export interface DiscoveryOptions {
+  readonly fetchCard?: CardFetcher | undefined;
   readonly egress?: EgressOptions | undefined;
   /** Sent to the origin typed, and only if it will not show its card without them. */
   readonly credentials?: Credentials | undefined;
@@ -59,7 +64,7 @@ export async function retrieve(
     return { discovered: { ...readCard(json), json }, freshForMs: FRESH_BY_DEFAULT_MS };
   }
   const tls = options.credentials?.tls;
-  const origins = [url.origin, `https://${url.host}`];
+  const origins = [originOf(url), `https://${url.host}`];
   const wayOut = new Egress(options.egress).derive({ allow: { origins }, tls });
   try {
     return await briefly(wayOut, (egress, signal) =>
@@ -77,6 +82,11 @@ interface Search extends DiscoveryOptions {
 }
 
 async function search(typed: URL, context: Search, previous: Retrieval | undefined): Promise<Retrieval> {
+  const fetched = await context.fetchCard?.(typed, context.wayOut, context.signal);
+  if (fetched) {
+    const json = parseCardText(fetched);
+    return { discovered: { ...readCard(json), json, url: typed.href }, freshForMs: FRESH_BY_DEFAULT_MS };
+  }
   const places = previous?.cached ? placesAgain(typed, previous.cached.place) : placesFor(typed);
   let problem: A2AError | undefined;
   for (const place of places) {
@@ -153,6 +163,6 @@ function retrieved(discovered: DiscoveredCard, place: URL, policy: CachePolicy):
 }
 
 function unreachable(typed: URL, why: string, hint: string, cause?: unknown): A2AError {
-  const message = `The Agent Card cannot be fetched from ${typed.origin}. ${why}`;
+  const message = `The Agent Card cannot be fetched from ${originOf(typed)}. ${why}`;
   return refusalError({ code: "card.unreachable", message, hint }, cause);
 }

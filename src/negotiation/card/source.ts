@@ -20,11 +20,11 @@ export function sourceOf(given: string | URL | object): Source {
 
   const bare = hasScheme ? null : URL.parse(`http://${text}`);
   const url = URL.parse(hasScheme ? text : `${bare && isLocal(bare) ? "http" : "https"}://${text}`);
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return { url };
+  if (url && /^(http|mqtt)s?:$/.test(url.protocol) && !url.username && !url.password) return { url };
   // The text is not repeated, since it may hold a password.
   throw new A2AError(
     "INVALID_CONFIGURATION",
-    "The agent's address is not a host, an http(s) URL or a file.",
+    "The agent's address is not a host, an http(s) or mqtt(s) URL, or a file.",
     {
       rule: "card.source",
       hint: "Write it like https://agent.example.com, and give any password under credentials.",

@@ -21,6 +21,7 @@ export class Admitted implements AdmittedCall {
   readonly extensions: readonly string[];
   readonly verdicts: Verdict[] = [];
   readonly traceId: string | undefined;
+  readonly deliveryId: string | undefined;
   // Hidden from anything that prints or copies the call.
   readonly #inbound: InboundCall;
 
@@ -38,6 +39,7 @@ export class Admitted implements AdmittedCall {
     this.version = inbound.version;
     this.extensions = extensions;
     this.traceId = traceIdIn(parameters);
+    this.deliveryId = inbound.deliveryId;
   }
 
   get signal(): AbortSignal | undefined {

@@ -3,7 +3,7 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import type { z } from "zod";
-import { EXPERIMENTAL_NAMES, switchedOn } from "../../bindings/experimental.ts";
+import { EXPERIMENTAL_NAMES, exposedBy, switchedOn } from "../../bindings/experimental.ts";
 import { isLoopback } from "../../egress/addresses.ts";
 import { checkSettings } from "../../protocol/settings/check.ts";
 import type { HostedAgent } from "../hosted-agent.ts";
@@ -41,10 +41,11 @@ export function planOf({ agents: hosted, ...options }: HostOptions, running?: Pl
 
 export function checkListening({ settings, agents }: Plan): void {
   const { host, auth, anonymous, tls, publicUrl } = settings;
-  if (!isLoopback(host) && !auth && !anonymous) {
+  const opening = isLoopback(host) ? exposedBy(settings) : "host";
+  if (opening && !auth && !anonymous) {
     throw misconfigured(
-      "host",
-      `${host} would let other machines call the agent without signing in`,
+      opening,
+      `${opening === "host" ? `${host} ` : ""}would let other machines call the agent without signing in`,
       "Set auth, or set anonymous to true if that is what you want.",
     );
   }

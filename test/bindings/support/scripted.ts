@@ -7,6 +7,7 @@ import { disclose } from "../../../src/protocol/errors.ts";
 import { REQUEST_LIMITS } from "../../../src/protocol/limits.ts";
 import { SILENT } from "../../../src/protocol/logger.ts";
 import { Listener } from "../../../src/server/listener/listener.ts";
+import { serve as serveAgent } from "../../../src/server/serve.ts";
 import { hostSettings } from "../../../src/server/settings/host.ts";
 import { SERVERS } from "./wires.ts";
 
@@ -52,7 +53,7 @@ export function scriptedBindings(answer, overrides = {}) {
     SERVERS.some((server) =>
       upgrade ? server.upgrade?.(exchange, upgrade, endpoint) : server.serve?.(exchange, endpoint),
     ) || exchange.respond(404, {});
-  return { calls, serve };
+  return { calls, endpoint, serve };
 }
 
 export async function startScripted(answer, overrides = {}) {
@@ -64,6 +65,11 @@ export async function startScripted(answer, overrides = {}) {
     return listener.close(0);
   });
   return { url: `http://127.0.0.1:${port}`, port, calls };
+}
+
+/** A real server that every wire reaches. `_ca` vouches for its certificate, for a wire that has to dial out. */
+export function serveOnEveryWire(options, _ca = undefined) {
+  return serveAgent({ ...options, websocket: true });
 }
 
 export async function listening(server) {

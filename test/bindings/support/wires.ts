@@ -28,7 +28,7 @@ export function wire(binding, version = "1.0") {
 export function dial({ client, server, version }, base, target = {}) {
   const address = server.address(new URL(base), "agent");
   const url = new URL(address.includes("://") ? address : `${new URL(base).protocol}//${address}`);
-  const egress = new Egress({ allow: { origins: [url.origin] }, tls: target.tls });
+  const egress = new Egress({ allow: { origins: [url.href] }, tls: target.tls });
   const transport = client.open({ url, version, egress, limits: REQUEST_LIMITS, ...target });
   const close = async () => {
     await transport.close();
