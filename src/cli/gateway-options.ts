@@ -9,6 +9,7 @@ import { hostOverrides, type ServerFlags } from "./serving.ts";
 export interface GatewayFlags extends ServerFlags {
   readonly config?: string;
   readonly policy?: string;
+  readonly console?: boolean;
 }
 
 type Agents = GatewayOptions["agents"];
@@ -43,5 +44,6 @@ export async function gatewayOptionsFrom(named: Agents, flags: GatewayFlags): Pr
   }
   // The flag switches the binding on, and leaves it the limits that the file gives.
   const websocket = config?.websocket || flags.websocket;
-  return { ...config, ...hostOverrides(flags), websocket, agents: Object.fromEntries(agents) };
+  const operator = config?.operator ?? (flags.console ? {} : undefined);
+  return { ...config, ...hostOverrides(flags), operator, websocket, agents: Object.fromEntries(agents) };
 }

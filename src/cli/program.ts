@@ -4,6 +4,7 @@ import { EXIT, reportFailure, usageError } from "./failure.ts";
 import { card, chat, negotiate, part, send, task } from "./grammar/calling.ts";
 import { check } from "./grammar/checking.ts";
 import { completion } from "./grammar/completion.ts";
+import { inspect } from "./grammar/inspecting.ts";
 import { approve, audit, demo, erase, gateway, init, key } from "./grammar/operating.ts";
 import type { Format } from "./terminal/output.ts";
 import { paint } from "./terminal/text.ts";
@@ -11,7 +12,7 @@ import { paint } from "./terminal/text.ts";
 /** The commands, under their headings in --help. These are only grammar: each loads its code when it runs. */
 const COMMANDS: Readonly<Record<string, readonly (() => Command)[]>> = {
   "Serve agents:": [gateway, demo, init],
-  "Call an agent:": [send, chat, task, card, negotiate, check, part],
+  "Call an agent:": [send, chat, inspect, task, card, negotiate, check, part],
   "Look after a gateway:": [audit, approve, key, erase],
   "Other:": [completion],
 };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { attachConsole } from "../../console/console.ts";
 import { type Gateway, type GatewayAgent, type GatewayOptions, startGateway } from "../../gateway/gateway.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Server } from "../../server/serve.ts";
@@ -34,6 +35,7 @@ async function printBanner(
   gateway: Gateway,
   { agents, auth }: GatewayOptions,
   isDemo: boolean,
+  consoleUrl: string | undefined,
 ): Promise<void> {
   printListening("Parley gateway", gateway.url);
   const standings = await Promise.all(gateway.agents.map(standingOf));
@@ -49,7 +51,8 @@ async function printBanner(
   }
   if (gateway.operatorUrl) {
     printLine();
-    printLine("Metrics and health: ", ["cyan", gateway.operatorUrl]);
+    if (consoleUrl) printLine(["bold", "Console: "], ["cyan", consoleUrl]);
+    printLine(`Metrics and health: ${gateway.operatorUrl}/metrics, /healthz and /readyz`);
   }
   const signIn = auth?.apiKeys ? ["--api-key", "YOUR_KEY"] : auth?.jwt ? ["--bearer", "YOUR_TOKEN"] : [];
   printTrial(gateway.agents[0]?.url ?? gateway.url, ...signIn);
@@ -89,9 +92,11 @@ export async function gateway(url: string | undefined, given: GatewayFlags): Pro
     const started = startGateway(options).catch(withFlagHint);
     if (hasFiles) reloadOnHangUp(started, load);
     const running = await started;
-    await printBanner(running, options, demo !== undefined);
+    const webConsole = flags.console ? attachConsole(running) : undefined;
+    await printBanner(running, options, demo !== undefined, webConsole?.url);
     await stopped;
     await drain(running);
+    webConsole?.close();
   } finally {
     await demo?.close();
   }

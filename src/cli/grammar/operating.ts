@@ -44,6 +44,7 @@ export function gateway(): Command {
     .argument("[agent-url]", "the agent; without it or a configuration, a demo agent");
   return withServer(withConfig(command))
     .option("--policy <file>", "a negotiation policy for reaching the agent, in YAML or JSON")
+    .option("--no-console", "serve no web console, and no operator port unless one is configured")
     .addHelpText("after", "\nSIGHUP reloads the configuration. SIGTERM and Ctrl-C let running tasks finish.")
     .action(lazily(() => import("../commands/gateway.ts"), "gateway"));
 }
