@@ -12,6 +12,7 @@ import type { Call, Invoke, Operation, RequestOf, ResultOf } from "../protocol/o
 import type { ProtocolVersion } from "../protocol/parameters.ts";
 import type { MaybePromise } from "../protocol/values.ts";
 import type { HttpExchange } from "./http/exchange.ts";
+import type { BrokerLogin } from "./mqtt/settings.ts";
 
 /** What a peer puts in the bytes field of 0.3's protobuf schema: the file, or its base64 text. */
 export type LegacyFileBytes = "raw" | "base64";
@@ -27,6 +28,12 @@ export interface InboundCall extends Call {
   readonly remoteAddress?: string | undefined;
   /** The caller's certificate, if it sent one that the listener's authorities vouch for. */
   readonly certificate?: X509Certificate | undefined;
+  /** Its connection can renew credentials, and closes when they lapse, so a stream is not held to the first ones. */
+  readonly renewsCredentials?: boolean;
+  /** For a wire that may deliver a request twice: the same both times, and for no other request. */
+  readonly deliveryId?: string | undefined;
+  /** The caller makes up the ids of its new tasks, which are then kept as aliases. */
+  readonly namesTasks?: boolean | undefined;
 }
 
 /** All that the server half of a binding sees of the server. */
@@ -91,13 +98,15 @@ export interface Target {
   readonly egress: Egress;
   /** Bounds on each reply or event. */
   readonly limits: WireLimits;
-  /** How this peer fills 0.3's protobuf bytes field. Deployed SDKs disagree; the schema says "raw". */
+  /** How this peer fills 0.3's protobuf bytes field. SDKs disagree, so if it is unset a file in doubt is refused. */
   readonly legacyFileBytes?: LegacyFileBytes | undefined;
   /**
    * For a connection that outlasts the token it was opened with: gives an Authorization value to replace
    * that one, and its scheme's name in the card. Unset where credentials are passed on for someone else.
    */
   readonly renewToken?: ((authorization: string) => Promise<RenewedToken | undefined>) | undefined;
+  /** The caller's login at a broker, which is for the broker that it names and no other. */
+  readonly broker?: BrokerLogin | undefined;
   /** Shows each wire message, without credentials, to a debugging tool. */
   readonly onWire?: ((direction: "sent" | "received", message: string) => void) | undefined;
 }

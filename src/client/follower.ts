@@ -8,6 +8,7 @@ import { backOffMs, inDoubt, pause } from "./resending.ts";
 import {
   emptyStream,
   isPassing,
+  isPassingForRead,
   isRefusal,
   isUnsupported,
   lostContact,
@@ -23,9 +24,13 @@ export interface FollowerOptions extends TrackerOptions {
   readonly tenant?: string | undefined;
   /** How long to keep asking about a task that waits for its caller, where `until` does not stop there. */
   readonly patienceMs?: number | undefined;
+  /** Hears of each failure past `reconnectTimeout`, in place of its being thrown. It gives up by throwing. */
+  readonly onLostContact?: ((error: A2AError, lostForMs: number) => void) | undefined;
 }
 
 const LONGEST_PAUSE_MS = 2000;
+/** The pause between tries grows to this share of an outage's length. */
+const PAUSE_PER_OUTAGE = 0.05;
 
 /** Follows one task: by stream where there is one, across lost connections, and otherwise by polling. */
 export class Follower {
@@ -225,7 +230,7 @@ export class Follower {
     } catch (error) {
       // An agent may forget a task as soon as it ends.
       if (ending && isRefusal(error)) return ending;
-      this.endure(error);
+      this.endure(error, isPassingForRead);
       return undefined;
     }
   }
@@ -239,12 +244,19 @@ export class Follower {
   }
 
   /** Lets a passing failure go by, unless contact has been lost for too long. */
-  private endure(error: unknown): A2AError {
-    if (!isPassing(error) || !this.isUnderWay || this.errand.signal?.aborted) throw error;
+  private endure(error: unknown, mayPass = isPassing): A2AError {
+    if (!mayPass(error) || !this.isUnderWay || this.errand.signal?.aborted) throw error;
     const { reconnectTimeout } = this.link.options;
-    if (this.lostAt === undefined) this.lostAt = Date.now();
-    else if (Date.now() - this.lostAt >= reconnectTimeout) throw lostContact(error);
-    this.retryAfterMs = Math.min(error.retryAfterMs ?? 0, reconnectTimeout);
+    const { lostAt } = this;
+    const lostForMs = lostAt === undefined ? 0 : Date.now() - lostAt;
+    if (lostAt === undefined) {
+      this.lostAt = Date.now();
+    } else if (lostForMs >= reconnectTimeout) {
+      if (!this.options.onLostContact) throw lostContact(error);
+      this.options.onLostContact(lostContact(error), lostForMs);
+    }
+    const wanted = Math.max(error.retryAfterMs ?? 0, lostForMs * PAUSE_PER_OUTAGE);
+    this.retryAfterMs = Math.min(wanted, reconnectTimeout);
     return error;
   }
 

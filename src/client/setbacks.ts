@@ -6,8 +6,18 @@ import { A2AError, hasReason } from "../protocol/errors.ts";
 /** Trying again later may well work. */
 export function isPassing(error: unknown): error is A2AError {
   return (
+    (hasReason(error, "UNAUTHENTICATED") && error.rule === "auth.lapsed") ||
     hasReason(error, "UNAVAILABLE", "DEADLINE_EXCEEDED", "RATE_LIMITED") ||
     (hasReason(error, "INTERNAL") && !isAnswer(error))
+  );
+}
+
+/** A read that the agent botches, or that a proxy cannot route just now, says nothing of the task. */
+export function isPassingForRead(error: unknown): error is A2AError {
+  return (
+    isPassing(error) ||
+    hasReason(error, "INTERNAL") ||
+    (hasReason(error, "METHOD_NOT_FOUND") && error.metadata?.httpStatus === "404")
   );
 }
 

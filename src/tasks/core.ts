@@ -25,4 +25,6 @@ export interface Core {
   /** Aborts when the runtime closes. */
   readonly closing: AbortSignal;
   settings: RuntimeSettings;
+  /** The store has been unavailable, and has not taken a commit since. */
+  isStoreInDoubt: boolean;
 }

@@ -25,6 +25,8 @@ export interface AdmittedCall extends Call {
   readonly traceId?: string | undefined;
   /** Sends join each other only within one scope, for callers that share a principal but not credentials. */
   readonly repeatScope?: string | undefined;
+  /** Marks a send as a repeat of the one with the same value, even if its messageId was typed by hand. */
+  readonly deliveryId?: string | undefined;
 }
 
 /** What an executor keeps with a task. It is stored with the next event, and is never shown to callers. */
@@ -58,6 +60,8 @@ export interface Turn {
    * When this returns a promise, await it before the next event. Events after `isOver` are dropped.
    */
   emit(event: StreamResponse): MaybePromise<void>;
+  /** Gives this error, with the task's id, to those who are waiting on the task now. The turn goes on. */
+  dismissWaiters(error: unknown): Promise<void>;
   open(part: Part): Promise<Content>;
   upload(file: OutgoingFile): Promise<string>;
   /** For a resumed turn, whose request holds the message as stored: runs it through the Part pipeline again. */
@@ -71,11 +75,13 @@ export interface HeldTask {
 }
 
 export interface Executor {
+  /** `resume` runs the whole request again, so what the log lacks of it is kept while a turn lasts. */
+  readonly rerunsRequests?: boolean | undefined;
   /**
    * Runs a turn, and resolves once it has emitted a Message, a terminal state or an interrupted one.
    * A failure before the first event goes to the caller, and a continued task goes back to waiting;
    * reason OUTCOME_UNKNOWN, or `metadata.outcome` "unknown", also keeps a repeat from running.
-   * A later failure fails the task, except UNAUTHENTICATED, after which the task waits for `refresh`.
+   * A later failure fails the task, unless its outcome is unknown and the task can wait for `refresh`.
    */
   run(turn: Turn): Promise<void>;
   /**

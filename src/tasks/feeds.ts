@@ -26,6 +26,10 @@ export class Feeds {
     return reader;
   }
 
+  isRead(key: string): boolean {
+    return this.readers.has(key);
+  }
+
   publish(key: string, items: readonly LoggedItem[], bytes: number): void {
     for (const reader of this.readers.get(key) ?? []) reader.offer(items, bytes);
   }

@@ -23,7 +23,7 @@ export function localExecutor(agent: Agent, { resumable = false }: LocalOptions 
   const run = (turn: Turn): Promise<void> => new AgentRun(turn, turn.request.message, false).drive(agent);
   const resume = async (turn: Turn): Promise<void> =>
     new AgentRun(turn, await turn.reinspect(), true).drive(agent);
-  return resumable ? { run, resume } : { run };
+  return resumable ? { run, resume, rerunsRequests: true } : { run };
 }
 
 type Steps = AsyncIterator<AgentOutput, unknown> | Iterator<AgentOutput, unknown>;

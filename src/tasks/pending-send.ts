@@ -7,7 +7,7 @@ import type { AuditRecord, SendOutcome, Webhook } from "../store/store.ts";
 import { isolatesContexts } from "./contexts.ts";
 import type { Core } from "./core.ts";
 import type { AdmittedCall, Terms } from "./executor.ts";
-import { commitEventually } from "./persistence.ts";
+import { CALLERS_PATIENCE_MS, commitEventually, commitPatiently } from "./persistence.ts";
 import type { TaskReader } from "./task-reader.ts";
 import type { Riders, TaskWriter } from "./task-writer.ts";
 
@@ -76,6 +76,10 @@ export class PendingSend {
     });
   }
 
+  get isWaiting(): boolean {
+    return this.stage !== "answered";
+  }
+
   get isAwaitedEarly(): boolean {
     return this.facts.delivery !== "blocking" || this.facts.webhook !== undefined;
   }
@@ -124,7 +128,8 @@ export class PendingSend {
   ): Promise<void> {
     const outcome = { kind: "message", json: toJsonText(schemas.Message, message) } as const;
     try {
-      await this.core.store.commit(this.facts.call.caller, this.acceptance(outcome, terms, issuedContext));
+      const records = this.acceptance(outcome, terms, issuedContext);
+      await commitPatiently(this.core, this.facts.call.caller, records, CALLERS_PATIENCE_MS);
       void this.reader?.return();
       this.settle({ message });
     } catch (error) {

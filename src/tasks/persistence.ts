@@ -4,6 +4,9 @@ import { hasReason } from "../protocol/errors.ts";
 import type { Change } from "../store/store.ts";
 import type { Core } from "./core.ts";
 
+/** How long a caller who has yet to be acknowledged is kept waiting through an outage. */
+export const CALLERS_PATIENCE_MS = 10_000;
+
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 
@@ -16,9 +19,13 @@ export async function commitPatiently(
 ): Promise<boolean> {
   for (let pause = FIRST_PAUSE_MS, waited = 0; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {
-      return await core.store.commit(owner, change);
+      const isStored = await core.store.commit(owner, change);
+      core.isStoreInDoubt = false;
+      return isStored;
     } catch (error) {
-      if (!hasReason(error, "UNAVAILABLE") || waited >= patienceMs || core.closing.aborted) throw error;
+      if (!hasReason(error, "UNAVAILABLE")) throw error;
+      core.isStoreInDoubt = true;
+      if (waited >= patienceMs || core.closing.aborted) throw error;
     }
     await sleep(pause);
     waited += pause;

@@ -8,7 +8,7 @@ import type { AdmittedCall, Turn } from "./executor.ts";
 import { ownedKey } from "./ids.ts";
 import { interrupted } from "./refusals.ts";
 import { RunningTurn } from "./running-turn.ts";
-import { asHeld, assemble, type StoredTask } from "./task-log.ts";
+import { asHeld, assemble, noteOf, type StoredTask } from "./task-log.ts";
 
 /** Carries on with a task whose process died, or fails it if its agent cannot. */
 export async function adopt(core: Core, owner: Owner, head: TaskHead): Promise<void> {
@@ -19,7 +19,7 @@ export async function adopt(core: Core, owner: Owner, head: TaskHead): Promise<v
     replyParameters: {},
     binding: "",
     version: "1.0",
-    extensions: [],
+    extensions: noteOf(head).extensions ?? [],
     verdicts: [],
   };
   const turn = turnWithoutMessage(core, call, stored);
@@ -63,7 +63,8 @@ export async function catchUp(
 function turnWithoutMessage(core: Core, call: AdmittedCall, stored: StoredTask): RunningTurn {
   const history = stored.task.history as Message[];
   const message = history.findLast(({ role }) => role === "ROLE_USER") ?? (history[0] as Message);
-  return new RunningTurn(core, { message: { ...message, contextId: asHeld(stored).task.contextId } }, call);
+  const { contextId } = asHeld(stored).task;
+  return new RunningTurn(core, { ...noteOf(stored.head).request, message: { ...message, contextId } }, call);
 }
 
 async function resume({ settings: { executor } }: Core, turn: Turn, task: Task): Promise<void> {

@@ -15,9 +15,10 @@ const LONGEST_PAUSE_MS = 500;
 
 export function repeatKeyOf(
   message: Message,
-  { verdicts, repeatScope = "" }: AdmittedCall,
+  { verdicts, repeatScope = "", deliveryId }: AdmittedCall,
 ): string | undefined {
-  if (!isUniqueId(message.messageId)) return undefined;
+  const delivery = isUniqueId(message.messageId) ? "" : deliveryId;
+  if (delivery === undefined) return undefined;
   // The pipeline has hashed the content already. What a URL serves may change, so there the URL itself counts.
   const parts = message.parts.map(({ url, filename, mediaType, metadata }) => ({
     url,
@@ -27,7 +28,7 @@ export function repeatKeyOf(
   }));
   let text = toJsonText(schemas.Message, { ...message, parts: parts as Part[] });
   for (const { kind, sha256 } of verdicts) text += kind === "url" ? kind : `${kind}${sha256}`;
-  return hash("sha256", text + repeatScope, "base64url");
+  return hash("sha256", text + repeatScope + delivery, "base64url");
 }
 
 /** Waits until the send that holds the claim, on this replica or another, has an outcome or gives it up. */

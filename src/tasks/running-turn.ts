@@ -119,6 +119,17 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     }
   }
 
+  async dismissWaiters(failure: unknown): Promise<void> {
+    const { core, writer, send } = this;
+    await writer?.idle();
+    // An outage is reported again and again, and each report would otherwise be logged.
+    if (!writer || !(send?.isWaiting || core.feeds.isRead(writer.key))) return;
+    const cause = disclose(failure, core.logger);
+    const error = cause.with({ metadata: { ...cause.metadata, taskId: writer.id } });
+    core.feeds.fail(writer.key, error);
+    send?.fail(error, true, this.terms);
+  }
+
   open(part: Part): Promise<Content> {
     return this.settings.pipeline.open(part, this);
   }
@@ -138,8 +149,14 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   }
 
   note(): string | undefined {
-    const note: TaskNote = { terms: this.terms, agentContextId: this.agentContextId };
-    return note.terms === undefined && note.agentContextId === undefined ? undefined : JSON.stringify(note);
+    const { terms, agentContextId } = this;
+    if (this.settings.executor.rerunsRequests && !this.isOver) {
+      const { configuration, metadata } = this.request;
+      const rerun = { request: { configuration, metadata }, extensions: this.call.extensions };
+      return JSON.stringify({ terms, agentContextId, ...rerun } satisfies TaskNote);
+    }
+    if (terms === undefined && agentContextId === undefined) return undefined;
+    return JSON.stringify({ terms, agentContextId } satisfies TaskNote);
   }
 
   committed(writer: TaskWriter): void {
@@ -245,8 +262,10 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     if (!record) {
       this.stop();
       refuse();
-    } else if (this.isAccepted && error.reason === "UNAUTHENTICATED" && this.settings.executor.refresh) {
-      void this.suspend(record, error);
+    } else if (this.isAccepted && error.metadata?.outcome === "unknown" && this.settings.executor.refresh) {
+      // The task goes on elsewhere, and is followed again when its owner next asks for it.
+      this.finish();
+      void this.dismissWaiters(error);
     } else if (this.isAccepted) {
       record.writer.append(statusEvent(record.writer, failedStatus(record.writer, error)));
       this.finish();
@@ -271,15 +290,6 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
       this.settings.executor.cancel?.(held, { id }, call).catch(() => {});
     }
     this.fail(error, true);
-  }
-
-  /** The task goes on elsewhere, and can be followed again when its owner comes back with fresh credentials. */
-  private async suspend({ writer }: TaskRecord, cause: A2AError): Promise<void> {
-    const error = cause.with({ metadata: { ...cause.metadata, taskId: writer.id } });
-    this.finish();
-    await writer.idle();
-    this.core.feeds.fail(writer.key, error);
-    this.send?.fail(error, true, this.terms);
   }
 
   /** The message has not moved the task on, so it waits for its caller as it did before. */

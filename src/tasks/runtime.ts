@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Owner } from "../protocol/caller.ts";
-import { A2AError } from "../protocol/errors.ts";
+import { A2AError, hasReason } from "../protocol/errors.ts";
 import type { Logger } from "../protocol/logger.ts";
 import { isInterrupted } from "../protocol/model.ts";
 import type { Service } from "../protocol/operations.ts";
 import type { TaskHead, TaskStore } from "../store/store.ts";
+import { withAliases } from "./aliases.ts";
 import { Canceler } from "./canceling.ts";
 import type { Core, RuntimeSettings } from "./core.ts";
 import type { AdmittedCall } from "./executor.ts";
@@ -49,6 +50,7 @@ export class TaskRuntime {
       turnsByTask: new Map(),
       closing: this.closing.signal,
       settings: { pipeline, executor, authenticates },
+      isStoreInDoubt: false,
     };
     const canceler = new Canceler(core);
     this.core = core;
@@ -67,6 +69,11 @@ export class TaskRuntime {
   /** The number of turns that this process is running. */
   get running(): number {
     return this.core.turns.size;
+  }
+
+  /** `service` is this runtime's, or wraps it. The result serves callers that name their own tasks. */
+  withAliases(service: Service<AdmittedCall>): Service<AdmittedCall> {
+    return withAliases(this.core, service);
   }
 
   reconfigure(settings: RuntimeSettings): void {
@@ -111,9 +118,14 @@ export class TaskRuntime {
 
   private adoptAbandoned(): Promise<void> {
     this.adopting ??= this.adoptAll()
-      .catch((error: unknown) =>
-        this.core.logger.warn({ err: error }, "Interrupted tasks could not be recovered"),
-      )
+      .catch((error: unknown) => {
+        const isOutage = hasReason(error, "UNAVAILABLE");
+        // This runs every second, and one line is enough for an outage.
+        if (!isOutage || !this.core.isStoreInDoubt) {
+          this.core.logger.warn({ err: error }, "Interrupted tasks could not be recovered");
+        }
+        this.core.isStoreInDoubt ||= isOutage;
+      })
       .finally(() => {
         this.adopting = undefined;
       });

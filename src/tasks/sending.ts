@@ -2,7 +2,7 @@
 import type { Inspection, Verdict } from "../parts/inspection.ts";
 import type { Owner } from "../protocol/caller.ts";
 import { fromJson } from "../protocol/codec/json-reader.ts";
-import { disclose, invalidParams } from "../protocol/errors.ts";
+import { disclose, hasReason, invalidParams } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
 import {
   isInterrupted,
@@ -17,6 +17,7 @@ import type { SendOutcome } from "../store/store.ts";
 import { contextForAgent } from "./contexts.ts";
 import type { Core } from "./core.ts";
 import type { AdmittedCall } from "./executor.ts";
+import { newId } from "./ids.ts";
 import { type Answer, auditOf, type Delivery, PendingSend, type SendFacts } from "./pending-send.ts";
 import type { Push } from "./push/push.ts";
 import { awaitState, checkHistoryLength, currentHead, followTask } from "./reading.ts";
@@ -94,10 +95,14 @@ async function send(
   );
   const { received: message, forAgent } = inspected instanceof Promise ? await inspected : inspected;
 
-  const repeatKey = repeatKeyOf(message, call);
+  // No agent should act on a message that cannot be recorded. Making a claim tests that before it does.
+  const repeatKey = repeatKeyOf(message, call) ?? (core.isStoreInDoubt ? newId() : undefined);
   const facts: SendFacts = { call, delivery, message, historyLength, repeatKey, webhook };
   if (repeatKey !== undefined) {
-    const first = await core.store.claimSend(call.caller, repeatKey);
+    const first = await core.store.claimSend(call.caller, repeatKey).catch((error: unknown) => {
+      core.isStoreInDoubt ||= hasReason(error, "UNAVAILABLE");
+      throw error;
+    });
     const claim = first === "pending" ? await awaitClaim(core, call, repeatKey) : first;
     if (claim !== "claimed") return join(core, facts, claim);
   }

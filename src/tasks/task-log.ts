@@ -4,7 +4,7 @@ import { fromJson } from "../protocol/codec/json-reader.ts";
 import { taskNotFound } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { MiB } from "../protocol/limits.ts";
-import type { StreamResponse, Task } from "../protocol/model.ts";
+import type { SendMessageRequest, StreamResponse, Task } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
 import type { TaskHead } from "../store/store.ts";
 import type { Core } from "./core.ts";
@@ -23,6 +23,9 @@ export interface TaskNote {
   readonly terms?: Terms | undefined;
   /** What the agent calls the task's context, if not what the caller does. Empty when it gave none. */
   readonly agentContextId?: string | undefined;
+  /** The rest of the running turn's request, and its active extensions, for an agent that may run it again. */
+  readonly request?: Pick<SendMessageRequest, "configuration" | "metadata"> | undefined;
+  readonly extensions?: readonly string[] | undefined;
 }
 
 export function noteOf({ note }: TaskHead): TaskNote {

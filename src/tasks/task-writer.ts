@@ -10,14 +10,11 @@ import { flattened } from "../protocol/values.ts";
 import type { Change, TaskHead, TaskWrite, Webhook } from "../store/store.ts";
 import type { Core } from "./core.ts";
 import { ownedKey } from "./ids.ts";
-import { commitPatiently } from "./persistence.ts";
+import { CALLERS_PATIENCE_MS, commitPatiently } from "./persistence.ts";
 import type { LoggedItem } from "./task-reader.ts";
 
 /** An agent that has produced this much waits until it is stored. */
 const BACKLOG_BYTES = 256 * KiB;
-/** How long to wait out a store's outage: briefly while a caller waits to be acknowledged, then at length. */
-const FIRST_PATIENCE_MS = 10_000;
-const LATER_PATIENCE_MS = 600_000;
 
 /** What is stored together with the next events. */
 export interface Riders extends Omit<Change, "task"> {
@@ -158,7 +155,8 @@ export class TaskWriter {
     try {
       while (this.isDirty && !this.isLost) {
         const { pending, pendingBytes } = this;
-        const patience = this.riders || this.mode !== "append" ? FIRST_PATIENCE_MS : LATER_PATIENCE_MS;
+        // A task that is held outlasts any outage. If it has been taken over meanwhile, the store will say so.
+        const patience = this.mode === "append" ? Number.POSITIVE_INFINITY : CALLERS_PATIENCE_MS;
         if (await commitPatiently(this.core, this.owner, this.takeChange(), patience)) {
           this.mode = "append";
           this.committedSequence += pending.length;

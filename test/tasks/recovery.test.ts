@@ -43,6 +43,25 @@ describe("a task that a stopped server left at work", () => {
     ]);
   });
 
+  it("is resumed with all of the request that set its turn off", async () => {
+    const store = storeFile();
+    const uri = "urn:example:units";
+    const card = { name: "Units", description: "Measures.", capabilities: { extensions: [{ uri }] } };
+    const options = { store, card, resumable: true, ...noDrain };
+    const before = await start(({ task }) => (task ? gate().opened : inputRequired("?")), options);
+    const { task } = await before.call("sendMessage", { ...before.requestOf("go"), metadata: { turn: 1 } });
+    const configuration = { returnImmediately: true, acceptedOutputModes: ["text/plain"] };
+    const answer = { ...before.requestOf("yes", { taskId: task.id, configuration }), metadata: { turn: 2 } };
+    await before.call("sendMessage", answer, { "a2a-extensions": uri });
+    await before.server.close();
+
+    const agent = vi.fn();
+    await start(agent, options);
+    await expect
+      .poll(() => agent.mock.lastCall?.[0])
+      .toMatchObject({ metadata: { turn: 2 }, acceptedOutputModes: ["text/plain"], extensions: [uri] });
+  });
+
   it("is not run again by a repeat, if it stopped before it had a task", async () => {
     const store = storeFile();
     const messageId = randomUUID();

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { DEDUPLICATION_EXTENSION } from "../../src/protocol/parameters.ts";
 import { clientOf, failureOf } from "../client/helpers.ts";
 import { BINDINGS } from "../support/peer-basics.ts";
-import { chunkEvent, type Exchange, startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
+import { type Exchange, startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
 import { gatewayTo } from "./helpers.ts";
 
 const complete = ({ nth, events }: Exchange) =>
@@ -95,16 +95,6 @@ it("does not blame the caller for the gateway's own credentials", async () => {
 it("does not blame an anonymous caller for a 401 that the card gave no way to avoid", async () => {
   const { gateway } = await failingOnce(({ response }) => response.writeHead(401).end());
   expect((await failureOf((await clientOf(gateway)).send("hi"))).rule).toBe("upstream.credentials");
-});
-
-it("fails a task whose upstream stays away, and keeps what had come", async () => {
-  const start = ({ events }: Exchange) => events({ task: taskIn("WORKING") }, chunkEvent("a", false));
-  const { peer, gateway } = await failingOnce(start, { reconnectTimeout: 50 });
-  const stream = (await clientOf(gateway)).stream("hi");
-  for await (const event of stream) if (event.artifactUpdate) await peer.stop();
-  const { state, text, task } = await stream.reply();
-  expect([state, task?.artifacts?.[0]?.parts]).toEqual(["TASK_STATE_FAILED", [{ text: "a" }]]);
-  expect(text).toMatch(/lost/);
 });
 
 it("starts while the upstream is down", async () => {

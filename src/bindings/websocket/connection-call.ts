@@ -10,6 +10,7 @@ export type Presented = Pick<InboundCall, "parameters" | "remoteAddress" | "cert
 /** A call that consists of what the connection has presented, as a handshake or a sign-in does. */
 export class ConnectionCall implements InboundCall {
   readonly binding = WEBSOCKET;
+  readonly renewsCredentials = true;
   readonly replyParameters: Record<string, string> = {};
   readonly remoteAddress: string | undefined;
   readonly certificate: X509Certificate | undefined;

@@ -41,6 +41,10 @@ export interface Circumstances {
   readonly forwardsCredentials: boolean;
 }
 
+export function awayTooLong(cause: A2AError): A2AError {
+  return new A2AError("UNAVAILABLE", "The agent stayed out of reach.", { rule: "upstream.abandoned", cause });
+}
+
 export function errorForCaller(error: unknown, { concealment, forwardsCredentials }: Circumstances): unknown {
   if (!(error instanceof A2AError)) return error;
   const { reason, rule, retryAfterMs } = error;
@@ -52,6 +56,7 @@ export function errorForCaller(error: unknown, { concealment, forwardsCredential
       {
         rule: "upstream.credentials",
         hint: "Your own are not at fault. Tell the gateway's operator.",
+        metadata,
         cause: error,
       },
     );

@@ -2,7 +2,7 @@ import { Follower, type Updates } from "../../client/follower.ts";
 import type { Errand } from "../../client/link.ts";
 import type { Terms } from "../../negotiation/contract.ts";
 import type { Owner } from "../../protocol/caller.ts";
-import { hasReason } from "../../protocol/errors.ts";
+import { type A2AError, hasReason } from "../../protocol/errors.ts";
 import {
   type CancelTaskRequest,
   isSettled,
@@ -14,6 +14,7 @@ import {
 import { EXTENSIONS_PARAMETER, extensionsIn, isUniqueId } from "../../protocol/parameters.ts";
 import type { AdmittedCall, Executor, HeldTask, Turn } from "../../tasks/executor.ts";
 import { ownersId } from "../../tasks/ids.ts";
+import { awayTooLong } from "./errors.ts";
 import type { RemoteAgent } from "./remote-agent.ts";
 
 /** What is stored with each task. It holds no credentials. */
@@ -30,9 +31,11 @@ const REFRESH_TIMEOUT_MS = 3000;
 /** Has a remote agent do the work of each turn. */
 export class RemoteExecutor implements Executor {
   private readonly agent: RemoteAgent;
+  private readonly giveUpAfterMs: number;
 
-  constructor(agent: RemoteAgent) {
+  constructor(agent: RemoteAgent, giveUpAfterMs: number) {
     this.agent = agent;
+    this.giveUpAfterMs = giveUpAfterMs;
   }
 
   async run(turn: Turn): Promise<void> {
@@ -88,9 +91,18 @@ export class RemoteExecutor implements Executor {
     }
   }
 
-  private follower({ task }: Turn, errand: Errand): Follower {
-    const options = { taskId: task?.id, known: task, until: endsTurn, patienceMs: errand.timeoutMs };
-    return new Follower(this.agent.link, errand, options);
+  /** An agent that is out of reach may yet finish, so only those who wait on its task hear of the outage. */
+  private follower(turn: Turn, errand: Errand): Follower {
+    return new Follower(this.agent.link, errand, {
+      taskId: turn.task?.id,
+      known: turn.task,
+      until: endsTurn,
+      patienceMs: errand.timeoutMs,
+      onLostContact: (error, lostForMs) => {
+        if (lostForMs >= this.giveUpAfterMs) throw awayTooLong(error);
+        void turn.dismissWaiters(this.agent.explain(ofUnknownOutcome(error)));
+      },
+    });
   }
 
   private async relay(updates: Updates, turn: Turn, errand: Errand, isSend: boolean): Promise<void> {
@@ -110,7 +122,10 @@ export class RemoteExecutor implements Executor {
       }
     } catch (error) {
       // Watching for authorization to arrive is a courtesy. The task goes on waiting without it.
-      if (state !== "TASK_STATE_AUTH_REQUIRED") throw error;
+      if (state === "TASK_STATE_AUTH_REQUIRED") return;
+      // The work goes on whether or not these credentials may still watch it.
+      const isShutOut = isAccepted && hasReason(error, "UNAUTHENTICATED", "PERMISSION_DENIED");
+      throw isShutOut ? ofUnknownOutcome(error) : error;
     }
   }
 
@@ -135,6 +150,10 @@ export class RemoteExecutor implements Executor {
     const detail = terms?.detail as Detail | undefined;
     return detail?.address === this.agent.address ? detail : undefined;
   }
+}
+
+function ofUnknownOutcome(error: A2AError): A2AError {
+  return error.with({ metadata: { ...error.metadata, outcome: "unknown" } });
 }
 
 /** After AUTH_REQUIRED an agent may go on with no further message (specification 7.6.1). */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { linkSettings } from "../../client/settings.ts";
+import { duration } from "../../protocol/settings/pieces.ts";
 
 /** What only a gateway sets about the agent behind it. */
 export const upstreamOnly = {
@@ -9,6 +10,9 @@ export const upstreamOnly = {
     .boolean()
     .default(false)
     .describe("Pass each caller's own credentials on, even though the gateway authenticates callers itself."),
+  giveUpAfter: duration
+    .prefault("24h")
+    .describe("How long the agent may be out of reach before the tasks that it was working on fail."),
 };
 
 export const upstreamSettings = linkSettings.extend(upstreamOnly);

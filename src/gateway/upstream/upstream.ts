@@ -53,7 +53,7 @@ export class Upstream implements Backend {
   private published: { readonly from: AgentCard; readonly draft: CardDraft } | undefined;
 
   constructor(options: UpstreamOptions, { authenticates }: { readonly authenticates: boolean }) {
-    const { url, ca, forwardCredentials, ...settings } = checkSettings(upstreamOptions, options);
+    const { url, ca, forwardCredentials, giveUpAfter, ...settings } = checkSettings(upstreamOptions, options);
     const holdsCredentials = Object.entries(settings.credentials ?? {}).some(
       ([name, held]) => held && name !== "origins",
     );
@@ -68,7 +68,7 @@ export class Upstream implements Backend {
     this.baselines = settings.baselines;
     this.negotiator = link.negotiator;
     this.agent = new RemoteAgent(link, url, role.forwardCredentials);
-    this.executor = new RemoteExecutor(this.agent);
+    this.executor = new RemoteExecutor(this.agent, giveUpAfter);
   }
 
   /** The upstream's own card, as last accepted. */

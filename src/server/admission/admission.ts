@@ -16,6 +16,7 @@ import type { Shared } from "../shared.ts";
 import { failureOf } from "../telemetry/failure.ts";
 import { traceIdIn } from "./admitted.ts";
 import { Refusals } from "./refusals.ts";
+import { Standing } from "./standing.ts";
 import { type AnyRequest, Visit } from "./visit.ts";
 import { watched } from "./watched-stream.ts";
 
@@ -96,10 +97,13 @@ export class Admission implements Endpoint {
       const found = visit.deployment.offer();
       const offer = found instanceof Promise ? await found : found;
       const [request, admitted] = visit.admit(offer, routed ? () => routed : decode);
-      const perform = (): Promise<ResultOf<Op>> => offer.service[operation](request, admitted);
+      const service = call.namesTasks ? agent.engine.runtime.withAliases(offer.service) : offer.service;
+      const perform = (): Promise<ResultOf<Op>> => service[operation](request, admitted);
       const result = await (visit.span ? visit.span.run(perform) : perform());
       if (OPERATIONS[operation].streams) {
-        return watched(result as EventStream, call.signal, (error) =>
+        const { deployment } = visit;
+        const standing = new Standing({ shared: this.shared, agent, deployment, operation, call, identity });
+        return watched(result as EventStream, call.signal, standing, (error) =>
           this.end(visit, call, error),
         ) as ResultOf<Op>;
       }

@@ -1,9 +1,17 @@
 import type { EventStream, StreamItem } from "../../protocol/operations.ts";
+import type { MaybePromise } from "../../protocol/values.ts";
+import type { Standing } from "./standing.ts";
 
-/** The same stream, calling `onEnd` when it ends, fails or is abandoned. It may be called more than once. */
+type Result = IteratorResult<readonly StreamItem[]>;
+
+/**
+ * The same stream, for as long as its reader has standing. It calls `onEnd`, perhaps more than once, when it
+ * ends, fails or is abandoned.
+ */
 export function watched(
   stream: EventStream,
   signal: AbortSignal | undefined,
+  standing: Standing,
   onEnd: (error?: unknown) => void,
 ): EventStream {
   const source = stream[Symbol.asyncIterator]();
@@ -15,20 +23,21 @@ export function watched(
   if (signal?.aborted) leave();
   else signal?.addEventListener("abort", leave);
 
+  const fail = (error: unknown): never => {
+    end(error);
+    void source.return?.();
+    throw error;
+  };
+  const pass = (result: Result): MaybePromise<Result> => {
+    if (result.done) end();
+    const checking = result.done ? undefined : standing.check();
+    return checking ? checking.then(() => result) : result;
+  };
+
   // Not a generator, whose `return` would wait for a pending `next`.
   const iterator: AsyncIterableIterator<readonly StreamItem[]> = {
     [Symbol.asyncIterator]: () => iterator,
-    next: () =>
-      source.next().then(
-        (result) => {
-          if (result.done) end();
-          return result;
-        },
-        (error: unknown) => {
-          end(error);
-          throw error;
-        },
-      ),
+    next: () => source.next().then(pass).catch(fail),
     async return() {
       end();
       return (await source.return?.()) ?? { done: true, value: undefined };
