@@ -148,11 +148,11 @@ it("is looked after with key, audit and delete while it runs", async () => {
     code: 2,
     stderr: expect.stringContaining("--yes"),
   });
-  expect((await run("delete", "--task-id", first, "--yes")).stdout).toContain("1 task");
+  expect((await run("delete", "--task-id", first, "--yes")).stdout).toBe("Deleted: 1 task and 1 file\n");
   await expect(agent.getTask({ id: first })).rejects.toMatchObject({ reason: "TASK_NOT_FOUND" });
   expect((await agent.getTask({ id: second })).id).toBe(second);
   expect((await run("delete", "echo", "--caller", "key:ann", "--yes")).stdout).toBe(
-    "Deleted: 1 task and 1 file\n",
+    "Deleted: 1 task and 0 files\n",
   );
   expect((await run("audit", "-o", "jsonl")).stdout).toBe("");
 });

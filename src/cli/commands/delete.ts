@@ -1,8 +1,8 @@
-import type { BlobStore } from "../../parts/blobs.ts";
+import { type BlobStore, scopeOf } from "../../parts/blobs.ts";
 import type { Owner } from "../../protocol/caller.ts";
 import { taskNotFound } from "../../protocol/errors.ts";
 import { blobLocationFor, openBlobs } from "../../store/blobs/open.ts";
-import type { Page, Search } from "../../store/search.ts";
+import type { AuditEntry, AuditQuery, Page, Search } from "../../store/search.ts";
 import type { Store } from "../../store/store.ts";
 import { EXIT, usageError } from "../failure.ts";
 import { principalOf, type StoreFlags, withStoredAgents } from "../stored-agents.ts";
@@ -31,18 +31,51 @@ interface Deletion {
 
 const PAGE_SIZE = 1000;
 
+async function* everyItem<T>(search: (page: Search) => Promise<Page<T>>): AsyncGenerator<T> {
+  let cursor: number | undefined;
+  do {
+    const page = await search({ cursor, limit: PAGE_SIZE });
+    yield* page.items;
+    cursor = page.next;
+  } while (cursor !== undefined);
+}
+
 /** A principal has an owner for each tenant that it has used, and two owners may share a task's id. */
 async function ownersMatching(store: Store, filter: Pick<Search, "principal" | "taskId">): Promise<Owner[]> {
   const owners = new Map<string, Owner>();
   for (const search of ["searchTasks", "searchAudit"] as const) {
-    let cursor: number | undefined;
-    do {
-      const page: Page<{ owner: Owner }> = await store[search]({ ...filter, cursor, limit: PAGE_SIZE });
-      for (const { owner } of page.items) owners.set(JSON.stringify([owner.principal, owner.tenant]), owner);
-      cursor = page.next;
-    } while (cursor !== undefined);
+    for await (const { owner } of everyItem<{ owner: Owner }>((page) =>
+      store[search]({ ...filter, ...page }),
+    )) {
+      owners.set(JSON.stringify([owner.principal, owner.tenant]), owner);
+    }
   }
   return [...owners.values()];
+}
+
+/** Deletes the files that were sent to a task and to no other of its owner's, and counts them. */
+async function deleteFilesOf(store: Store, blobs: BlobStore, owner: Owner, taskId: string): Promise<number> {
+  const audit = (query: Partial<AuditQuery>): AsyncGenerator<AuditEntry> =>
+    everyItem((page) => store.searchAudit({ ...owner, ...query, ...page }));
+  const isShared = async (sha256: string): Promise<boolean> => {
+    for await (const { record, taskState } of audit({ sha256 })) {
+      if (taskState && record.taskId !== taskId) return true;
+    }
+    return false;
+  };
+  let deleted = 0;
+  for await (const { record } of audit({ taskId })) {
+    for (const verdict of record.verdicts) {
+      if (!verdict.sha256 || !(verdict.stored || verdict.derived) || (await isShared(verdict.sha256)))
+        continue;
+      for (const { sha256 } of [{ sha256: verdict.sha256 }, ...(verdict.derived ?? [])]) {
+        const key = { scope: scopeOf(owner), sha256 };
+        if (await blobs.get(key)) deleted++;
+        await blobs.delete(key);
+      }
+    }
+  }
+  return deleted;
 }
 
 function deletionIn({ taskId, caller, before }: DeleteFlags): Deletion {
@@ -65,8 +98,10 @@ function deletionIn({ taskId, caller, before }: DeleteFlags): Deletion {
     subject: taskId ? `the task ${taskId}` : `everything that belongs to ${caller}`,
     async run(store, blobs, counts): Promise<void> {
       for (const owner of await ownersMatching(store, filter)) {
-        // Files first: it is the records that lead a second attempt to them. One task's may be another's too.
-        if (!taskId) counts.files += await blobs.deleteOwner(owner);
+        // Files first: it is the records that lead a second attempt to them.
+        counts.files += await (taskId
+          ? deleteFilesOf(store, blobs, owner, taskId)
+          : blobs.deleteOwner(owner));
         counts.tasks += taskId
           ? Number(await store.deleteTask(owner, taskId))
           : await store.deleteOwner(owner);

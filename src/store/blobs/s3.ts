@@ -90,6 +90,10 @@ export class S3Blobs implements BlobStore {
     return this.deleteIn("", before);
   }
 
+  async delete({ scope, sha256 }: BlobKey): Promise<void> {
+    await this.run({ method: "DELETE", key: `${scope}/${sha256}`, expected: [404] });
+  }
+
   deleteOwner(owner: Owner): Promise<number> {
     return this.deleteIn(`${scopeOf(owner)}/`, Infinity);
   }

@@ -54,6 +54,11 @@ export class TemporaryBlobs implements BlobStore {
     return this.deleteWhere(({ putAt }) => putAt < before);
   }
 
+  delete(key: BlobKey): Promise<void> {
+    this.forget(key);
+    return this.disk.delete(key);
+  }
+
   deleteOwner(owner: Owner): Promise<number> {
     const owned = scopeOf(owner);
     return this.deleteWhere(({ scope }) => scope === owned);
@@ -67,11 +72,6 @@ export class TemporaryBlobs implements BlobStore {
     const doomed = [...this.kept.values()].filter(matches);
     for (const blob of doomed) await this.delete(blob);
     return doomed.length;
-  }
-
-  private delete(key: BlobKey): Promise<void> {
-    this.forget(key);
-    return this.disk.delete(key);
   }
 
   private forget({ scope, sha256 }: BlobKey): void {
