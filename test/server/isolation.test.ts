@@ -1,10 +1,11 @@
-// Every operation, on every binding, tried by everyone who does not own the task.
+// Every operation, on every binding, tried by everyone who does not own the task, directly and by a gateway.
 import { randomUUID } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startGateway } from "../../src/gateway/gateway.ts";
 import { A2AError } from "../../src/protocol/errors.ts";
 import { OPERATION_NAMES, type Operation } from "../../src/protocol/operations.ts";
 import { type Agent, inputRequired } from "../../src/tasks/agent.ts";
-import { startAgent } from "../support/agent.ts";
+import { startAgent, TEST_SETTINGS } from "../support/agent.ts";
 import { as, BINDINGS, caller, eventsOf, keysFor, message } from "./support.ts";
 
 const SECRET = "the-owner's-secret";
@@ -58,7 +59,26 @@ function shapeOf(answer: unknown): string {
     .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "<time>");
 }
 
-describe.each(BINDINGS)("%s", (binding) => {
+const access = { auth: { apiKeys: keysFor("ada", "bob") }, anonymous: true };
+
+const HOSTS = {
+  serve: () => startAgent({ ...access, agent: remembering(), extendedCard: {} }),
+  /** Its upstream sees every caller as one, and so would show any of them any task. */
+  async gateway() {
+    const auth = { apiKeys: keysFor("service") };
+    const { url } = await startAgent({ auth, agent: remembering(), extendedCard: {} });
+    const agents = { fronted: { url, path: "/", credentials: { apiKey: "service" } } };
+    const gateway = await startGateway({ ...TEST_SETTINGS, ...access, store: "memory", agents });
+    onTestFinished(() => gateway.close());
+    return gateway;
+  },
+};
+
+const WAYS = (["serve", "gateway"] as const).flatMap((host) =>
+  BINDINGS.map((binding) => ({ host, binding })),
+);
+
+describe.each(WAYS)("$host on $binding", ({ host, binding }) => {
   test.each([
     ["another principal", as("bob"), "acme"],
     ["another tenant", as("ada"), "globex"],
@@ -66,8 +86,7 @@ describe.each(BINDINGS)("%s", (binding) => {
     ["an anonymous caller", {}, "acme"],
     ["a resuming reader", { ...as("bob"), "last-event-id": "1" }, "acme"],
   ])("to %s, a task looks just like one that never was", async (_, parameters, tenant) => {
-    const auth = { apiKeys: keysFor("ada", "bob") };
-    const { url } = await startAgent({ agent: remembering(), auth, anonymous: true, extendedCard: {} });
+    const { url } = await HOSTS[host]();
     const owner = caller(url, binding, as("ada"));
     const first = { ...message(), tenant: "acme", metadata: { remember: true } };
     const task = await owner.send(first);
@@ -77,6 +96,8 @@ describe.each(BINDINGS)("%s", (binding) => {
       url: HOOK,
     });
     const ownersView = async () => [
+      // A gateway asks its upstream about a waiting task, so this also shows any harm that was done there.
+      await owner.call("getTask", { tenant: "acme", id: task.id }),
       await owner.call("listTasks", { tenant: "acme" }),
       await owner.call("listTaskPushNotificationConfigs", { tenant: "acme", taskId: task.id }),
     ];
@@ -105,5 +126,7 @@ describe.each(BINDINGS)("%s", (binding) => {
       expect(answers.join(), operation).not.toContain(SECRET);
     }
     expect(await ownersView()).toEqual(before);
+    const again = await owner.send({ ...message("hello", { contextId: task.contextId }), tenant: "acme" });
+    expect(shapeOf(again)).toContain(SECRET);
   });
 });
