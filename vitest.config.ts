@@ -11,6 +11,8 @@ const shared = {
 export default defineConfig({
   resolve: { alias: { "parley-a2a": fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
   test: {
+    // Most tests wait on sockets and child processes, so a worker for every core still leaves room.
+    maxWorkers: "100%",
     globalSetup: ["test/support/build.ts"],
     projects: [
       {
