@@ -18,6 +18,7 @@ export interface ServerFlags {
 
 /** npm passes a Ctrl-C on to a process that the terminal has already sent it to. */
 const ECHOED_SIGNAL_MS = 500;
+const PARENT_CHECK_MS = 200;
 
 /** The settings that flags override. Those that were not given are left out. */
 export function hostOverrides({
@@ -36,6 +37,7 @@ export function hostOverrides({
 export function stopSignal(signals: readonly NodeJS.Signals[]): Promise<void> {
   let firstAt: number | undefined;
   return new Promise((resolve) => {
+    whenNpmStartEnds(resolve);
     for (const signal of signals) {
       process.on(signal, () => {
         firstAt ??= Date.now();
@@ -44,6 +46,13 @@ export function stopSignal(signals: readonly NodeJS.Signals[]): Promise<void> {
       });
     }
   });
+}
+
+/** npm hands a signal to the shell that it runs this project's start script in, and that shell keeps it. */
+function whenNpmStartEnds(listener: () => void): void {
+  const { env, ppid: shell } = process;
+  if (env.npm_lifecycle_event !== "start" || env.npm_package_name !== "parley-a2a") return;
+  setInterval(() => process.ppid === shell || listener(), PARENT_CHECK_MS).unref();
 }
 
 /** The library's hints speak of settings, and these two mistakes are usually made with flags. */

@@ -41,8 +41,8 @@ async function freshClone(name: string): Promise<string> {
 }
 
 async function expectEchoingGateway(cwd: string, ...command: string[]): Promise<void> {
-  // npm runs its script through a shell that passes no signal on. `timeout` signals them all, as Ctrl-C does.
-  const gateway = await startServer(["timeout", "10m", "env", barePath, ...command, "--port=0"], cwd);
+  const gateway = await startServer(["env", barePath, ...command, "--port=0"], cwd);
+  // Closing signals only the first process, and waits for all that share its output.
   onTestFinished(gateway.close);
   const response = await fetch(`${gateway.url}/rest/message:send`, {
     method: "POST",
