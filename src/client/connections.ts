@@ -30,8 +30,9 @@ export class Connections {
   transportFor(route: Route): Transport {
     let key = this.keys.get(route);
     if (key === undefined) {
-      const { url, dialect, allow, security } = route;
-      key = JSON.stringify([route.interface.protocolBinding, url, dialect, allow, security.sendsCredentials]);
+      const { url, dialect, fileBytes, allow, security } = route;
+      const { protocolBinding } = route.interface;
+      key = JSON.stringify([protocolBinding, url, dialect, fileBytes, allow, security.sendsCredentials]);
       this.keys.set(route, key);
     }
     return (this.open.get(key) ?? this.add(key, route)).transport;
@@ -59,6 +60,7 @@ export class Connections {
       ...target,
       url: new URL(route.url),
       version: route.dialect,
+      legacyFileBytes: target.legacyFileBytes ?? route.fileBytes,
       egress,
       renewToken: route.security.forwarded.length === 0 ? (old) => renewToken(route, old) : undefined,
     });

@@ -43,13 +43,15 @@ export const linkOptions = linkSettings.extend({
   onWire: passedOn<"onWire">(),
 });
 
-interface Role extends Pick<Abilities, "extensions">, Pick<NegotiatorOptions, "forwardCredentials"> {}
+interface Role
+  extends Pick<Abilities, "extensions">,
+    Pick<NegotiatorOptions, "forwardCredentials" | "ownPort"> {}
 
 /** Touches no network. */
 export function openLink(
   source: NegotiatorOptions["source"],
   options: z.output<typeof linkOptions>,
-  { extensions, forwardCredentials }: Role,
+  { extensions, forwardCredentials, ownPort }: Role,
 ): Link {
   const {
     policy,
@@ -63,7 +65,7 @@ export function openLink(
   } = options;
   const bindings = [...clientsFor(binding, policy), ...(options.bindings ?? [])];
   const abilities = { bindings: abilitiesOf(bindings, binding, version), extensions };
-  const watch = { approve, baselines, egress, onEvent, fetchCard: cardFetcher(options.broker) };
+  const watch = { approve, baselines, egress, onEvent, ownPort, fetchCard: cardFetcher(options.broker) };
   const negotiator = new Negotiator({ source, abilities, policy, credentials, forwardCredentials, ...watch });
   return new Link(negotiator, { ...options, bindings, limits: replyLimitsFor(wireLimitsFor(options.parts)) });
 }

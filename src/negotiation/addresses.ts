@@ -5,6 +5,9 @@ import { isLocal, isWildcard } from "./trust.ts";
 
 type Address = Pick<AgentInterface, "url" | "protocolBinding">;
 
+/** For a port that a card gives to this machine: whether the agent is at the card's own port instead. */
+export type MovedPorts = Readonly<Record<number, boolean>>;
+
 const REAL_HOST = /^([\w.-]+|\[[\da-f:.]+\])$/i;
 
 /** Not a URL: gRPC's own `host:port`, bare or behind one of the prefixes that its libraries take. */
@@ -31,21 +34,27 @@ function parseGrpcTarget([, scheme, authority]: RegExpExecArray, served: URL | u
   return isPlain ? URL.parse(`http://${authority}`) : secure;
 }
 
+/**
+ * An agent serves HTTP where it serves its card, and a proxy or a port mapping moves the two together.
+ * On one machine, though, a card may well be served by another program than the agent it describes.
+ */
+export function isPresumedMoved(url: URL, served: URL): boolean {
+  return !isLocal(served) || isWildcard(url);
+}
+
 /** As `parseAddress`, reading `localhost` or `0.0.0.0` as the host that served the card. */
-export function locate(entry: Address, served: URL | undefined): URL | undefined {
+export function locate(entry: Address, served: URL | undefined, moved: MovedPorts = {}): URL | undefined {
   const url = parseAddress(entry, served);
   if (url === undefined || !isLocal(url)) return url;
   if (served === undefined)
     return isWildcard(url) ? new URL(url.href.replace(url.hostname, "localhost")) : url;
-  // On one machine, a card may well be served by another program than the agent it describes.
-  if (isLocal(served) && !isWildcard(url) && portOf(url) !== portOf(served)) return url;
-
-  // An agent serves HTTP where it serves its card, and a proxy or a port mapping moves the two together.
-  // The port that it believes in may, on the outside, be another agent's.
   const isWeb =
     entry.protocolBinding !== "GRPC" && [url, served].every(({ protocol }) => /^(http|ws)/.test(protocol));
-  const isBesideCard =
-    (isWeb || portOf(url) === portOf(served)) && (isEncrypted(served) || !isEncrypted(url));
+  const isMoved = isWeb && (moved[portOf(url)] ?? isPresumedMoved(url, served));
+  const sharesPort = isMoved || portOf(url) === portOf(served);
+  if (!sharesPort && isLocal(served) && !isWildcard(url)) return url;
+
+  const isBesideCard = sharesPort && (isEncrypted(served) || !isEncrypted(url));
   const port = portOf(isBesideCard ? served : url);
   const scheme = isBesideCard && isEncrypted(served) ? url.protocol.replace(/s?:$/, "s:") : url.protocol;
   return URL.parse(`${scheme}//${served.hostname}:${port}${url.pathname}${url.search}`) ?? undefined;

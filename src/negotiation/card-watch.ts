@@ -2,7 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { A2AError } from "../protocol/errors.ts";
 import type { MaybePromise, OneOf } from "../protocol/values.ts";
-import { type DiscoveredCard, type DiscoveryOptions, type Retrieval, retrieve } from "./card/discover.ts";
+import type { MovedPorts } from "./addresses.ts";
+import { type DiscoveredCard, type Retrieval, retrieve } from "./card/discover.ts";
+import { findMovedPorts, type PortOptions } from "./card/ports.ts";
 import { verifyCard } from "./card/signature.ts";
 import type { Source } from "./card/source.ts";
 import type { Abilities, SignatureStatus } from "./contract.ts";
@@ -19,7 +21,7 @@ import type { CheckedPolicy } from "./policy.ts";
 import { refusalError } from "./refusal.ts";
 import { type Offer, signatureOf } from "./situation.ts";
 
-export interface WatchOptions extends DiscoveryOptions {
+export interface WatchOptions extends PortOptions {
   /** Asked while a refreshed card is weaker than the accepted one. Calls that need a contract wait for it. */
   readonly approve?: ((downgrade: Downgrade) => MaybePromise<boolean>) | undefined;
   /** Without it, the accepted card is remembered for the life of the process. */
@@ -35,6 +37,7 @@ interface Watch extends WatchOptions {
 
 export interface AcceptedCard extends DiscoveredCard {
   readonly signature: SignatureStatus;
+  readonly movedPorts: MovedPorts | undefined;
 }
 
 /** What new contracts rest on. It stays the same object for as long as the card stays the same. */
@@ -116,20 +119,31 @@ export class CardWatch {
     const { source, abilities, policy, egress, baselines } = this.options;
     // Even an unchanged card is verified again, since its key may have been withdrawn.
     if (policy.signature) await verifyCard(discovered.json, policy.signature, egress);
-    const { card, url } = discovered;
-    const offer = { card, typed: source.url?.href, url, verified: policy.signature !== undefined };
+    const { card, url, software } = discovered;
+    const movedPorts = await this.movedPortsOf(discovered);
+    const baseline = { card, typed: source.url?.href, url, movedPorts };
+    const offer = { ...baseline, software, verified: policy.signature !== undefined };
     if (this.standing && isDeepStrictEqual(offer, this.standing.offer)) return this.standing;
 
     const stored = (await baselines?.load()) ?? this.baseline;
     if (stored && stored.typed === offer.typed) await this.holdTheLine(stored, offer);
     // A card that leads nowhere must not become the measure of the next one.
     if (bestRoute(offer, abilities, policy)) {
-      const baseline = { card, typed: offer.typed, url };
       await baselines?.save(JSON.parse(JSON.stringify(baseline)));
       this.baseline = baseline;
     }
-    this.accepted = { ...discovered, signature: signatureOf(offer) };
+    this.accepted = { ...discovered, movedPorts, signature: signatureOf(offer) };
     return { offer };
+  }
+
+  /** What was found holds for as long as the card does, so that an outage cannot redirect calls. */
+  private async movedPortsOf({ card, url }: DiscoveredCard): Promise<MovedPorts | undefined> {
+    const { accepted, options } = this;
+    const typed = options.source.url?.href;
+    if (typed === undefined || url === undefined) return undefined;
+    if (accepted?.movedPorts && isDeepStrictEqual(accepted.card, card)) return accepted.movedPorts;
+    const found = await findMovedPorts({ ...options, card, typed, served: new URL(url) });
+    return Object.keys(found).length > 0 ? found : undefined;
   }
 
   private async holdTheLine(baseline: Baseline, offer: Offer): Promise<void> {

@@ -114,6 +114,8 @@ export interface Route {
   readonly url: string;
   readonly dialect: ProtocolVersion;
   readonly encrypted: boolean;
+  /** What the agent puts in the bytes field of 0.3's protobuf form, where that is used and it is known. */
+  readonly fileBytes?: "raw" | "base64";
   /** What an Egress must allow in order to dial `url`. */
   readonly allow: Allowance;
   readonly security: Security;

@@ -25,7 +25,7 @@ export interface Downgrade {
  * The card last accepted, as plain JSON. It is the card that is kept and not its contract, so that both
  * can be weighed under today's policy, and a change of policy is never mistaken for a change of card.
  */
-export type Baseline = Pick<Offer, "card" | "typed" | "url">;
+export type Baseline = Pick<Offer, "card" | "typed" | "url" | "movedPorts">;
 
 /** Keeps one agent's baseline across restarts. */
 export interface BaselineStore {

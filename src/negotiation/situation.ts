@@ -1,4 +1,5 @@
 import type { AgentCard, AgentSkill } from "../protocol/model.ts";
+import type { MovedPorts } from "./addresses.ts";
 import type { Abilities, MatrixRow, Needs, SignatureStatus } from "./contract.ts";
 import type { CheckedPolicy } from "./policy.ts";
 import type { Obstacle } from "./refusal.ts";
@@ -11,12 +12,15 @@ export interface Offer {
   readonly typed?: string | undefined;
   /** The URL that answered, after redirects. The default is `typed`. */
   readonly url?: string | undefined;
+  readonly movedPorts?: MovedPorts | undefined;
+  /** What the card's server calls itself. */
+  readonly software?: string | undefined;
   /** A key that policy trusts has signed it. */
   readonly verified?: boolean | undefined;
 }
 
 /** All that a negotiation takes into account. */
-export interface Situation {
+export interface Situation extends Pick<Offer, "movedPorts" | "software"> {
   readonly card: AgentCard;
   readonly signature: SignatureStatus;
   readonly abilities: Abilities;
@@ -46,9 +50,11 @@ export function situationOf(
   policy: CheckedPolicy,
   needs: Needs,
 ): Situation {
-  const { card, typed, url = typed } = offer;
+  const { card, typed, url = typed, movedPorts, software } = offer;
   return {
     card,
+    movedPorts,
+    software,
     signature: signatureOf(offer),
     abilities,
     policy,

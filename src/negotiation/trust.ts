@@ -36,6 +36,11 @@ function isAtOrigin(url: URL, origin: URL): boolean {
   return isOnHost(url, origin) && (portOf(url) === portOf(origin) || isUpgrade);
 }
 
+/** Another port may be another program. gRPC is the exception, since most servers cannot share a port with it. */
+export function isSameServer(url: URL, origin: URL, binding?: string): boolean {
+  return binding === "GRPC" ? isOnHost(url, origin) : isAtOrigin(url, origin);
+}
+
 export function isAtAnyOrigin(url: URL, origins: readonly string[] = []): boolean {
   return origins.some((origin) => isAtOrigin(url, new URL(origin)));
 }
@@ -58,12 +63,9 @@ export class Trust {
     return this.typed ? isOnHost(url, this.typed) : isLocal(url);
   }
 
-  /**
-   * Another port may be another program, so credentials stay at the typed one. gRPC is the exception,
-   * since most servers cannot share a port with it. Credentials supplied with a card are for what it names.
-   */
+  /** Credentials stay with the server that was typed. Those supplied with a card are for what it names. */
   mayReceiveCredentials(url: URL, givenFor: readonly string[] | undefined, binding?: string): boolean {
     if (this.typed === undefined || isAtAnyOrigin(url, givenFor)) return true;
-    return binding === "GRPC" ? isOnHost(url, this.typed) : isAtOrigin(url, this.typed);
+    return isSameServer(url, this.typed, binding);
   }
 }

@@ -12,6 +12,11 @@ export const DEDUPLICATION_EXTENSION = "urn:parley:extension:deduplication:v1";
 /** Declared by agents whose event numbers can be given back in {@link RESUME_PARAMETER}. */
 export const RESUMPTION_EXTENSION = "urn:parley:extension:resumption:v1";
 
+/** These two describe one hop, so a gateway declares its own and passes on neither. */
+export function isHopExtension(uri: string | undefined): boolean {
+  return uri === DEDUPLICATION_EXTENSION || uri === RESUMPTION_EXTENSION;
+}
+
 export type ProtocolVersion = "1.0" | "0.3";
 
 /** Drops the patch number, which never affects compatibility (specification 3.6). */

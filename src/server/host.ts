@@ -95,6 +95,7 @@ class ListeningHost implements Host {
       this.plan,
       settings.publicUrl ?? localOrigin(settings.host, this.port, !!settings.tls),
     );
+    this.hub.port = this.port;
     try {
       await this.hub.apply(this.plan);
     } catch (error) {

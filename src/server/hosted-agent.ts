@@ -44,6 +44,8 @@ export interface BackendContext {
   readonly logger: Logger;
   /** Whether the host has authentication of its own. */
   readonly authenticates: boolean;
+  /** The port that the host listens on, unless it is mounted in another server. */
+  readonly port?: number | undefined;
   /** Counts towards `parley_negotiations_total`. The outcome is one of a few fixed words. */
   countNegotiation(outcome: string): void;
 }

@@ -20,6 +20,7 @@ export class Hub implements Shared {
   readonly logger: Logger;
   readonly load: Load;
   readonly fleet: Fleet = new Fleet(this);
+  port: number | undefined;
   metrics: Metrics | undefined;
   tracing: Tracing | undefined;
   operator: Operator | undefined;

@@ -17,6 +17,7 @@ export interface Configuration {
 export interface Shared {
   /** Where the host is reached when no request says so. It has no trailing slash. */
   readonly url: string;
+  readonly port: number | undefined;
   readonly logger: Logger;
   readonly load: Load;
   readonly metrics: Metrics | undefined;

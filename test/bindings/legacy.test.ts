@@ -225,6 +225,28 @@ describe.each(["HTTP+JSON", "GRPC"])("file bytes over %s", (binding) => {
     expect(await invoke("sendMessage", request, { parameters: { "user-agent": agent } })).toEqual(request);
     expect(String(calls[0].request.message.parts[0].raw)).toBe(arrives);
   });
+
+  it("are not sent to an agent whose way with them is unknown", async () => {
+    const { url, calls } = await startScripted(echo);
+    const invoke = dial(wire(binding, "0.3"), url, { legacyFileBytes: undefined });
+    expect(await failureOf(invoke("sendMessage", request))).toMatchObject({
+      rule: "version.cannot_carry",
+      hint: expect.stringContaining("legacyFileBytes"),
+      unsent: true,
+    });
+    expect(calls).toEqual([]);
+  });
+
+  it("are taken from such an agent only if they have one reading", async () => {
+    const answer = async (legacyFileBytes, text) => {
+      const reply = { message: { ...MESSAGE, parts: [{ raw: Buffer.from(text) }] } };
+      const { url } = await startScripted(() => reply, { legacyFileBytes });
+      const invoke = dial(wire(binding, "0.3"), url, { legacyFileBytes: undefined });
+      return String((await invoke("sendMessage", { message: MESSAGE })).message.parts[0].raw);
+    };
+    expect(await answer("raw", "hi!")).toBe("hi!");
+    await expect(answer("base64", "hi!")).rejects.toThrow("Set legacyFileBytes");
+  });
 });
 
 describe("cards", () => {

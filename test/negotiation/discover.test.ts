@@ -6,7 +6,6 @@ import { pathToFileURL } from "node:url";
 import { expect, it, onTestFinished } from "vitest";
 import { discover } from "../../src/negotiation/card/discover.ts";
 import { sourceOf } from "../../src/negotiation/card/source.ts";
-import { closedNetwork } from "../egress/closed-network.ts";
 import { at, cardWith, negotiatorFor, site, WELL_KNOWN } from "./cards.ts";
 
 const status =
@@ -31,7 +30,9 @@ it.each([
 it.each(["", "ftp://agent.example", "https://me:hunter2@agent.example", "me:hunter2@agent.example"])(
   "refuses %j without repeating it",
   (text) => {
-    expect(() => sourceOf(text)).toThrow(/^The agent's address is not a host, an http\(s\) URL or a file\.$/);
+    expect(() => sourceOf(text)).toThrow(
+      /^The agent's address is not a host, an http\(s\) [a-z() ]*URL,? or a file\.$/,
+    );
   },
 );
 
@@ -100,14 +101,23 @@ it("refuses a card past the size limit", async () => {
   await expect(discover(url)).rejects.toMatchObject({ rule: "card.invalid" });
 });
 
-it("reaches a container at the host its card came from", async () => {
-  const { port } = await site({
-    [WELL_KNOWN]: cardWith({ supportedInterfaces: [at("http://0.0.0.0:8080/rpc")] }),
-  });
-  const { options } = closedNetwork({ ports: { 9000: port }, resolve: () => ["172.17.0.2"] });
-  expect((await negotiatorFor("http://agent:9000", { egress: options }).contract()).url).toBe(
-    "http://agent:9000/rpc",
-  );
+it.each([
+  ["/a2a/jsonrpc", true],
+  ["/a2a/jsonrpc/", true],
+  ["/a2a", true],
+  ["/typo", false],
+  ["/a2", false],
+  ["/a2a/typo", false],
+])("takes the origin's card for %s only if it names that path: %s", async (typed, isTaken) => {
+  const card = cardWith({ supportedInterfaces: [at("/"), at("/a2a/jsonrpc")] });
+  const { url } = await site({ [WELL_KNOWN]: card });
+  const found = discover(url + typed);
+  if (isTaken) expect((await found).url).toBe(url + WELL_KNOWN);
+  else
+    await expect(found).rejects.toMatchObject({
+      rule: "card.unreachable",
+      hint: expect.stringContaining(url),
+    });
 });
 
 it("reads a file, and names one that is missing", async () => {

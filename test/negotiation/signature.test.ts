@@ -131,7 +131,12 @@ describe("the official JS SDK", () => {
     const open = await sign(AgentCard.fromJSON(cardWith()));
     await expect(verifyCard(JSON.parse(JSON.stringify(open)), trusted)).resolves.toBeDefined();
     const guarded = JSON.parse(JSON.stringify(await sign(AgentCard.fromJSON(awkward))));
-    await expect(verifyCard(guarded, trusted)).rejects.toMatchObject(UNTRUSTED);
+    await expect(verifyCard(guarded, trusted)).rejects.toMatchObject({
+      ...UNTRUSTED,
+      message: expect.stringContaining("without its securitySchemes"),
+    });
+    const asHinted = await sign(AgentCard.toJSON(AgentCard.fromJSON(awkward)) as never);
+    await expect(verifyCard(asHinted, trusted)).resolves.toBeDefined();
   });
 
   it.each([awkward, cardWith()])("verifies ours", async (card) => {

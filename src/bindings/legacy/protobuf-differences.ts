@@ -37,9 +37,17 @@ function webhookName({ taskId, id }: Fields): string {
   return `${taskName(taskId)}/pushNotificationConfigs/${id ?? ""}`;
 }
 
+const WHICH_FILE_BYTES =
+  'Set legacyFileBytes to "base64" for an agent on the Python or Go SDK, or to "raw" for one on the JS SDK';
+
+/** What cannot be base64 text is the file itself, whoever sent it. */
 function liftBytes(bytes: Uint8Array | undefined, { legacyFileBytes }: Peer): Uint8Array | undefined {
-  if (bytes === undefined || legacyFileBytes !== "base64") return bytes;
+  if (!bytes?.length || legacyFileBytes === "raw") return bytes;
   const decoded = decodeBase64(asBuffer(bytes).toString("latin1"));
+  if (legacyFileBytes === undefined) {
+    if (decoded === undefined) return bytes;
+    throw new Violation("base64", `may hold a file or its base64 text. ${WHICH_FILE_BYTES}`, ["file"]);
+  }
   if (decoded) return decoded;
   throw new Violation(
     "base64",
@@ -49,9 +57,11 @@ function liftBytes(bytes: Uint8Array | undefined, { legacyFileBytes }: Peer): Ui
 }
 
 function lowerBytes(bytes: Uint8Array | undefined, { legacyFileBytes }: Peer): Uint8Array | undefined {
-  return bytes && legacyFileBytes === "base64"
-    ? Buffer.from(asBuffer(bytes).toString("base64"), "latin1")
-    : bytes;
+  if (!bytes?.length || legacyFileBytes === "raw") return bytes;
+  if (legacyFileBytes === "base64") return Buffer.from(asBuffer(bytes).toString("base64"), "latin1");
+  throw cannotCarry("a file over this binding without knowing how the agent reads it").with({
+    hint: `${WHICH_FILE_BYTES}.`,
+  });
 }
 
 const part: Difference = {

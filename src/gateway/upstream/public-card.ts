@@ -1,13 +1,8 @@
 import type { AgentCard, SecurityScheme } from "../../protocol/model.ts";
-import { DEDUPLICATION_EXTENSION, RESUMPTION_EXTENSION } from "../../protocol/parameters.ts";
+import { isHopExtension } from "../../protocol/parameters.ts";
 import { namesSecurity } from "../../server/card/describe.ts";
 import type { CardDraft } from "../../server/hosted-agent.ts";
 import type { Concealment } from "./concealment.ts";
-
-/** These describe one hop. The gateway's host declares them for its own. */
-export function isHopExtension(uri: string | undefined): boolean {
-  return uri === DEDUPLICATION_EXTENSION || uri === RESUMPTION_EXTENSION;
-}
 
 /**
  * The upstream's card as the gateway presents it: no address, no signature (which the changes would

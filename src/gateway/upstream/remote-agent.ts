@@ -3,13 +3,12 @@ import type { Errand, Link } from "../../client/link.ts";
 import type { Contract, Terms } from "../../negotiation/contract.ts";
 import { hasReason } from "../../protocol/errors.ts";
 import type { Operation, RequestOf, ResultOf, ServiceParameters } from "../../protocol/operations.ts";
-import { EXTENSIONS_PARAMETER } from "../../protocol/parameters.ts";
+import { EXTENSIONS_PARAMETER, isHopExtension } from "../../protocol/parameters.ts";
 import type { MaybePromise } from "../../protocol/values.ts";
 import { namesSecurity } from "../../server/card/describe.ts";
 import type { AdmittedCall } from "../../tasks/executor.ts";
 import { Concealment } from "./concealment.ts";
 import { errorForCaller } from "./errors.ts";
-import { isHopExtension } from "./public-card.ts";
 
 /** The caller as the gateway verified it, percent-encoded. */
 const PRINCIPAL_PARAMETER = "parley-principal";

@@ -10,7 +10,7 @@ import { type Service, serviceFrom } from "../../protocol/operations.ts";
 import { checkSettings } from "../../protocol/settings/check.ts";
 import type { MaybePromise } from "../../protocol/values.ts";
 import { namesSecurity } from "../../server/card/describe.ts";
-import type { Backend, CardDraft } from "../../server/hosted-agent.ts";
+import type { Backend, BackendContext, CardDraft } from "../../server/hosted-agent.ts";
 import type { AdmittedCall, Executor } from "../../tasks/executor.ts";
 import type { TaskService } from "../../tasks/runtime.ts";
 import { Concealment } from "./concealment.ts";
@@ -52,7 +52,10 @@ export class Upstream implements Backend {
   private remembered: Baseline | undefined;
   private published: { readonly from: AgentCard; readonly draft: CardDraft } | undefined;
 
-  constructor(options: UpstreamOptions, { authenticates }: { readonly authenticates: boolean }) {
+  constructor(
+    options: UpstreamOptions,
+    { authenticates, port }: Pick<BackendContext, "authenticates" | "port">,
+  ) {
     const { url, ca, forwardCredentials, giveUpAfter, ...settings } = checkSettings(upstreamOptions, options);
     const holdsCredentials = Object.entries(settings.credentials ?? {}).some(
       ([name, held]) => held && name !== "origins",
@@ -60,6 +63,7 @@ export class Upstream implements Backend {
     this.delegates = !authenticates && (forwardCredentials || !holdsCredentials);
     const role = {
       extensions: "forwarded",
+      ownPort: port,
       forwardCredentials: forwardCredentials || this.delegates,
     } as const;
     const egress = ca ? { ...settings.egress, tls: { ca } } : settings.egress;

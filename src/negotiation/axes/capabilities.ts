@@ -1,4 +1,5 @@
 // Features, extensions and the signature: each is offered or not, and required or only convenient.
+import { isHopExtension } from "../../protocol/parameters.ts";
 import { FEATURES, type Feature, type MatrixRow, type Terms } from "../contract.ts";
 import { type Obstacle, printable } from "../refusal.ts";
 import type { Situation, Weighed } from "../situation.ts";
@@ -85,6 +86,13 @@ export function chooseExtensions({ card, abilities, policy, needs }: Situation):
       if (wanted.has(uri)) obstacle ??= { code: "extension.missing", message, hint };
       return { ...row, reason: message };
     }
+    if (isHopExtension(uri) && !demanded.has(uri))
+      return {
+        ...row,
+        supported: true,
+        chosen: true,
+        reason: "Used after a lost connection; it needs no request.",
+      };
     if (extensions === "forwarded") return { ...row, reason: "Left to each caller." };
     if (!demanded.has(uri)) return { ...row, reason: "Optional, and the client does not implement it." };
     const message = `The agent requires the extension ${subject}, which the client does not implement.`;

@@ -9,6 +9,7 @@ import { listed, type Obstacle, printable, quoted, type RefusalCode } from "../r
 import { strengthOf } from "../schemes.ts";
 import type { Situation, Weighed } from "../situation.ts";
 import { allowanceFor, isAtAnyOrigin, isPublic } from "../trust.ts";
+import { describeFileBytes, fileBytesAt, isLegacyProtobuf } from "./file-bytes.ts";
 import { chooseSecurity } from "./security.ts";
 
 type Candidate = { readonly entry: AgentInterface; readonly securityRows?: readonly MatrixRow[] } & (
@@ -44,7 +45,7 @@ export function chooseRoutes(situation: Situation): Weighed<Route[]> {
 
   const barOn = (route: Route): string | undefined => whyNoFallback(route, best.route, situation);
   const rows = candidates.map((candidate) => {
-    if (candidate === best) return rowOf(candidate, true, "Best by TLS, then version, then card order.");
+    if (candidate === best) return rowOf(candidate, true, meritOf(best.route));
     const bar = candidate.route && barOn(candidate.route);
     return rowOf(candidate, false, bar ? `Not a fallback: ${bar}.` : "A fallback.");
   });
@@ -55,13 +56,23 @@ export function chooseRoutes(situation: Situation): Weighed<Route[]> {
   };
 }
 
-/** Positive when `one` is the stronger. Card order settles only what this leaves equal. */
+/**
+ * Positive when `one` is the stronger. Card order settles only what this leaves equal. In 0.3 the bindings
+ * are not equal: only JSON-RPC carries files, their names and references the same way in every SDK.
+ */
 function compareRoutes(one: Route, other: Route): number {
   return (
     Number(one.encrypted) - Number(other.encrypted) ||
     Number(one.dialect) - Number(other.dialect) ||
-    compareSecurity(one, other)
+    compareSecurity(one, other) ||
+    Number(isLegacyProtobuf(other)) - Number(isLegacyProtobuf(one))
   );
+}
+
+function meritOf(route: Route): string {
+  if (route.dialect !== "0.3") return "Best by TLS, then version, then card order.";
+  const merit = "Best by TLS, then version, then JSON-RPC, then card order.";
+  return isLegacyProtobuf(route) ? `${merit} ${describeFileBytes(route)}` : merit;
 }
 
 function compareSecurity({ security: one }: Route, { security: other }: Route): number {
@@ -103,7 +114,7 @@ function rowOf(candidate: Candidate, chosen: boolean, merit: string): MatrixRow 
 }
 
 function weigh(entry: AgentInterface, situation: Situation): Candidate {
-  const { abilities, policy, served, trust } = situation;
+  const { abilities, policy, served, movedPorts, trust } = situation;
   const { protocolBinding, protocolVersion, tenant } = entry;
   const unsupported = (code: RefusalCode, message: string, hint: string): Candidate => ({
     entry,
@@ -129,7 +140,7 @@ function weigh(entry: AgentInterface, situation: Situation): Candidate {
     );
   }
   const { schemes = ["https", "http"] } = binding;
-  const url = locate(entry, served);
+  const url = locate(entry, served, movedPorts);
   if (url === undefined || !schemes.includes(url.protocol.slice(0, -1))) {
     return unsupported(
       "interface.address",
@@ -163,7 +174,8 @@ function weigh(entry: AgentInterface, situation: Situation): Candidate {
     allow: isTrusted ? allowanceFor(url) : {},
     security,
   };
-  return { entry, securityRows, route };
+  const fileBytes = isLegacyProtobuf(route) && fileBytesAt(route, situation);
+  return { entry, securityRows, route: fileBytes ? { ...route, fileBytes } : route };
 }
 
 function breachOf(

@@ -158,11 +158,11 @@ function credentialFor(
 function issuerFor(
   { issuer }: WantedScheme,
   held: HeldCredentials,
-  { served, trust }: Situation,
+  { served, movedPorts, trust }: Situation,
 ): ChosenScheme["issuer"] | Obstacle {
   const pinned = held.oauth2?.tokenUrl;
   if (pinned !== undefined) return { url: pinned, discovery: false, allow: allowanceFor(new URL(pinned)) };
-  const url = issuer && locate({ url: issuer.url, protocolBinding: "" }, served);
+  const url = issuer && locate({ url: issuer.url, protocolBinding: "" }, served, movedPorts);
   if (!issuer || !url?.protocol.startsWith("http")) {
     return {
       code: "credentials.missing",

@@ -9,9 +9,9 @@ import { isRecord } from "../../protocol/values.ts";
 import { headersForCard } from "../credentials/authenticator.ts";
 import type { Credentials } from "../credentials/settings.ts";
 import { briefly, DOCUMENT_LIMITS, whyFailed } from "../documents.ts";
-import { printable, refusalError } from "../refusal.ts";
+import { printable, quoted, refusalError } from "../refusal.ts";
 import { type CardReading, invalidCard, parseCardText, readCard } from "./read.ts";
-import { placesAgain, placesFor, type Source, sourceOf } from "./source.ts";
+import { isElsewhere, namesPath, placesAgain, placesFor, type Source, sourceOf } from "./source.ts";
 
 /** Reads the card at an address that is not HTTP's. It gives nothing for a scheme that it does not know. */
 export type CardFetcher = (url: URL, egress: Egress, signal: AbortSignal) => Promise<Uint8Array> | undefined;
@@ -28,6 +28,8 @@ export interface DiscoveredCard extends CardReading {
   readonly json: unknown;
   /** The URL that answered, after redirects. Absent for a file or an object. */
   readonly url?: string | undefined;
+  /** What the server that answered calls itself. */
+  readonly software?: string | undefined;
 }
 
 export interface Retrieval {
@@ -101,7 +103,13 @@ async function search(typed: URL, context: Search, previous: Retrieval | undefin
       try {
         const json = await readCardJson(response, places.length > 1);
         const policy = new CachePolicy(REQUEST, { status, headers: response.headers }, { shared: false });
-        return retrieved({ ...readCard(json), json, url: response.url.href }, place, policy);
+        const software = [response.headers.server ?? [], response.headers["x-powered-by"] ?? []]
+          .flat()
+          .join(" ");
+        const discovered = { ...readCard(json), json, url: response.url.href, software };
+        if (!previous && isElsewhere(place, typed) && !namesPath(discovered.card, typed))
+          throw anotherAgents(typed, discovered.card.name);
+        return retrieved(discovered, place, policy);
       } catch (error) {
         if (!(error instanceof A2AError)) throw error;
         if (!isGuess) problem ??= error.rule === "egress.size" ? invalidCard(error.message) : error;
@@ -160,6 +168,14 @@ function retrieved(discovered: DiscoveredCard, place: URL, policy: CachePolicy):
   const freshForMs = isStated ? (policy.maxAge() - policy.age()) * 1000 : FRESH_BY_DEFAULT_MS;
   const bounded = Math.min(Math.max(freshForMs || 0, FRESH_AT_LEAST_MS), FRESH_AT_MOST_MS);
   return { discovered, freshForMs: bounded, cached: { place, policy } };
+}
+
+function anotherAgents(typed: URL, name: string): A2AError {
+  return unreachable(
+    typed,
+    `There is none below ${printable(typed.pathname)}, and the one at the origin, of ${quoted(name)}, does not name that path.`,
+    `Check the path, or give ${originOf(typed)} if you mean that agent.`,
+  );
 }
 
 function unreachable(typed: URL, why: string, hint: string, cause?: unknown): A2AError {

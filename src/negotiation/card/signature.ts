@@ -80,12 +80,14 @@ export async function verifyCard(
   egress?: EgressOptions,
 ): Promise<Signer> {
   const { keys, keySets } = checkSettings(trustedKeysSchema, trusted);
-  const pinned = keys.flatMap(pinnedKeysOf);
+  const known = keys.flatMap(pinnedKeysOf);
   const { signatures = [] } = readCard(json).card;
   if (signatures.length === 0) throw untrusted("The card is not signed.");
 
-  const signerAmong = signatureChecker(json as Record<string, unknown>, signatures.slice(0, MOST_SIGNATURES));
-  let signer = await signerAmong(pinned);
+  const card = json as Record<string, unknown>;
+  const checked = signatures.slice(0, MOST_SIGNATURES);
+  const signerAmong = signatureChecker(card, checked);
+  let signer = await signerAmong(known);
   let outage: unknown;
   for (const url of keySets) {
     if (signer) break;
@@ -93,9 +95,16 @@ export async function verifyCard(
       outage = error;
       return [];
     });
+    known.push(...fetched);
     signer = await signerAmong(fetched);
   }
   if (signer) return signer;
+  if (card.securitySchemes && (await signatureChecker({ ...card, securitySchemes: {} }, checked)(known))) {
+    throw untrusted(
+      "A trusted key signed the card without its securitySchemes, so anyone could have written those.",
+      "The JS SDK leaves them out when it signs its typed object. Sign AgentCard.toJSON(card) instead.",
+    );
+  }
   throw outage ?? untrusted("No signature on the card was made over it by a trusted key.");
 }
 
@@ -152,7 +161,9 @@ async function fetchKeySet(url: string, options: EgressOptions | undefined): Pro
   }
 }
 
-function untrusted(message: string): A2AError {
-  const hint = "Have the card signed again by a trusted key, or trust the key that its owner now uses.";
+function untrusted(
+  message: string,
+  hint = "Have the card signed again by a trusted key, or trust the key that its owner now uses.",
+): A2AError {
   return refusalError({ code: "card.signature", message, hint });
 }

@@ -3,7 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { A2AError } from "../../protocol/errors.ts";
+import type { AgentCard } from "../../protocol/model.ts";
 import type { OneOf } from "../../protocol/values.ts";
+import { parseAddress } from "../addresses.ts";
 import { isLocal } from "../trust.ts";
 
 export type Source = OneOf<{ url: URL; file: string; json: object }>;
@@ -51,6 +53,23 @@ export function placesFor(url: URL): URL[] {
   const atOrigin = isOrigin ? [] : cardsBelow(new URL("/.well-known/", url));
   if (url.search !== "") return [url, ...belowPath, ...atOrigin];
   return isOrigin ? belowPath : [...belowPath, url, ...atOrigin];
+}
+
+function folderAt({ pathname }: URL): string {
+  return pathname.replace(/\/*$/, "/");
+}
+
+/** Whether the place is outside the path that was typed, and so may hold another agent's card. */
+export function isElsewhere(place: URL, typed: URL): boolean {
+  return !folderAt(place).startsWith(folderAt(typed));
+}
+
+/** Whether the card has an interface at or below the path that was typed. */
+export function namesPath({ supportedInterfaces }: AgentCard, typed: URL): boolean {
+  return supportedInterfaces.some((entry) => {
+    const url = parseAddress(entry, typed);
+    return url !== undefined && !isElsewhere(url, typed);
+  });
 }
 
 /** Once found, a card is looked for only where it was and under its other name: elsewhere is another agent's. */

@@ -107,6 +107,7 @@ export class RunningAgent {
       store,
       logger,
       authenticates: configuration.authentication.isOn,
+      port: shared.port,
       countNegotiation: (outcome) => shared.metrics?.countNegotiation(name, outcome),
     });
     try {

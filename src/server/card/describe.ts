@@ -6,6 +6,7 @@ import * as schemas from "../../protocol/generated/a2a-schema.ts";
 import type { AgentCard, AgentExtension, AgentInterface } from "../../protocol/model.ts";
 import {
   DEDUPLICATION_EXTENSION,
+  isHopExtension,
   type ProtocolVersion,
   RESUMPTION_EXTENSION,
 } from "../../protocol/parameters.ts";
@@ -43,9 +44,7 @@ export function describe(draft: CardDraft, security: CardSecurity | undefined): 
   const { securitySchemes, securityRequirements } = security ?? draft;
   const skills = draft.skills?.length ? draft.skills : [{ id: "main", name, description, tags: ["general"] }];
   const ours = streaming ? [DEDUPLICATION, RESUMPTION] : [DEDUPLICATION];
-  const theirs = capabilities.extensions?.filter(
-    ({ uri }) => uri !== RESUMPTION_EXTENSION && uri !== DEDUPLICATION_EXTENSION,
-  );
+  const theirs = capabilities.extensions?.filter(({ uri }) => !isHopExtension(uri));
   const card: AgentCard = {
     ...draft,
     version: draft.version || "1.0.0",

@@ -29,7 +29,14 @@ export function dial({ client, server, version }, base, target = {}) {
   const address = server.address(new URL(base), "agent");
   const url = new URL(address.includes("://") ? address : `${new URL(base).protocol}//${address}`);
   const egress = new Egress({ allow: { origins: [url.href] }, tls: target.tls });
-  const transport = client.open({ url, version, egress, limits: REQUEST_LIMITS, ...target });
+  const transport = client.open({
+    url,
+    version,
+    egress,
+    limits: REQUEST_LIMITS,
+    legacyFileBytes: "raw",
+    ...target,
+  });
   const close = async () => {
     await transport.close();
     await egress.close();

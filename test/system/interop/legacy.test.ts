@@ -25,11 +25,10 @@ function itDeliversTheSameBytes(sender, reader) {
 
 describe.each(Object.entries(LEGACY_AGENTS))("a 1.0 client reaches an agent on the %s SDK", (name, start) => {
   const ownClient = running(LEGACY_CLIENTS[name]);
-  const settings = name.startsWith("Python") ? { legacyFileBytes: "base64" } : undefined;
 
   describe.each(BINDINGS)("that speaks %s", (binding) => {
     const upstream = running(() => start(binding));
-    const gateway = running(() => startGatewayCommand(upstream().url, settings));
+    const gateway = running(() => startGatewayCommand(upstream().url));
     const route = { client: CLIENTS.JavaScript, agent: gateway, binding: "JSONRPC" };
     scenarios({ ...route, ...AGENT_SHORTFALLS[name]?.[binding] });
     itDeliversTheSameBytes(route, { client: ownClient, agent: upstream, binding });
