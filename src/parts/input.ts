@@ -45,7 +45,8 @@ async function finish(
   const examination = new Examination(batch);
   const conversions = new Map<Candidate, Candidate[]>();
   try {
-    const room = deliversInline ? limits.requestSize - batch.inlineSize : Infinity;
+    // As base64, three bytes take the room of four.
+    const room = deliversInline ? Math.floor(limits.requestSize * 0.75) - batch.inlineSize : Infinity;
     await examination.fetch(unfinished, Math.min(room, limits.downloadSize));
     const toJudge = new Set(unfinished);
     await examination.inspect(candidates, async (candidate, signal) => {

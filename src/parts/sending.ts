@@ -23,7 +23,7 @@ import {
   OCTET_STREAM,
   parseMediaType,
 } from "./media-types.ts";
-import { identify } from "./stages/detect.ts";
+import { identify, otherTextIn } from "./stages/detect.ts";
 import { cleanFilename } from "./stages/structure.ts";
 
 export interface SendingOptions {
@@ -122,7 +122,8 @@ async function inferMediaType(head: Buffer, filename = ""): Promise<string> {
   const isText = isMarked || (countControls(head) === 0 && (head.length >= 64 || isUtf8(head)));
   if (!isText)
     return (await identify(head)) ?? (named && !format && !isTextual(named) ? named : OCTET_STREAM);
-  // A .ts file of text is no video.
+  // A .ts file of text is no video, and a linker's .map file is no JSON.
+  if (named && !isMarked && otherTextIn(named, head)) return "text/plain";
   const fitsText = named && (isTextual(named) || (!format && /^(application|message|model)\//.test(named)));
   return fitsText ? named : "text/plain";
 }

@@ -57,7 +57,10 @@ export function blobContract(location: () => BlobLocation, { isShared }: { isSha
     await put(blobs, annElsewhere, content);
     await blobs.delete(keyOf(ann, content));
     await blobs.delete(keyOf(ann, content));
-    expect([await holds(blobs, ann, content), await holds(blobs, annElsewhere, content)]).toEqual([false, true]);
+    expect([await holds(blobs, ann, content), await holds(blobs, annElsewhere, content)]).toEqual([
+      false,
+      true,
+    ]);
   });
 
   test("deletes by owner and by age, and keeps its secret", async () => {

@@ -98,6 +98,7 @@ describe("sending", () => {
     ["misnamed.png", JPEG, "image/jpeg"],
     ["a.CSV", "BM,MZ\n", "text/csv"],
     ["main.ts", "export {};\n", "text/plain"],
+    ["linker.map", "Memory Configuration\n", "text/plain"],
     ["README", "a", "text/plain"],
     ["a.png", noise(100), "application/octet-stream"],
     ["empty.json", "", "application/json"],

@@ -107,5 +107,9 @@ test("an agent that could not reach a link gets the bytes, within the size of a 
   expect((await inlined(2000)).forAgent).toEqual([
     { raw: noise(1000), mediaType: "application/octet-stream" },
   ]);
-  expect((await inlined(900)).error?.rule).toBe("part.url_size");
+  // The bytes would fit, and their base64 would not.
+  expect((await inlined(1200)).error).toMatchObject({
+    rule: "part.url_size",
+    hint: expect.stringContaining("must fit a request"),
+  });
 });

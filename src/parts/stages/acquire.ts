@@ -10,6 +10,8 @@ import { followLink, type Link, tokenIn } from "../links.ts";
 import { OCTET_STREAM, parseMediaType } from "../media-types.ts";
 
 const LONGEST_URL = 16_384;
+const MUST_FIT_A_REQUEST =
+  "This agent gets fetched files as bytes, which must fit a request. Its operator can give it links instead.";
 /** These run code in whoever follows them, or point into that reader's own machine. */
 const HAZARDOUS_SCHEMES = new Set([
   "javascript:",
@@ -122,7 +124,9 @@ export async function take(
 ): Promise<Spool> {
   const { batch, findings } = candidate;
   const tooLarge = (): A2AError =>
-    candidate.refusal("part.url_size", `takes the download past ${limit} bytes`);
+    candidate.refusal("part.url_size", `takes the download past ${limit} bytes`, {
+      hint: limit < batch.setup.limits.downloadSize ? MUST_FIT_A_REQUEST : undefined,
+    });
   if (batch.downloadedSize + (source.size ?? 0) > limit) throw tooLarge();
   const digest = createHash("sha256");
   const before = batch.downloadedSize;

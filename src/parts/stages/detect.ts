@@ -10,7 +10,6 @@ import { isJson, isTextual, type MediaType, OCTET_STREAM, parseMediaType } from 
 import { checkDisguise } from "./disguise.ts";
 import { checkHiddenFiles } from "./hidden-files.ts";
 
-const SVG_OPENING = /^(<|$)/;
 /** Comments, and the numbers that Python adds, are met in real files. */
 const JSON_OPENING = /^([[{"/\d-]|true|false|null|nan|infinity|$)/;
 
@@ -115,7 +114,8 @@ async function checkText(
     const { detectedType } = candidate.findings;
     const isBinary = countControls(head) > head.length / 32 && (detectedType !== undefined || !isUtf8(head));
     if (isBinary && !looksWide(head)) mismatch(candidate, detectedType ?? "binary");
-    if (isSvg || isJson(type.essence)) checkOpening(candidate, head, isSvg ? SVG_OPENING : JSON_OPENING);
+    const other = otherTextIn(type.essence, head);
+    if (other) mismatch(candidate, other);
   }
   const isValid = charset === undefined ? undefined : checkFor(charset);
   if (isValid === undefined) return;
@@ -124,10 +124,13 @@ async function checkText(
   if (!isValid()) misencoded(candidate);
 }
 
-function checkOpening(candidate: Candidate, head: Buffer, expected: RegExp): void {
+/** What the text is, if its opening shows that it is not the JSON or SVG that it is called. */
+export function otherTextIn(essence: string, head: Buffer): string | undefined {
+  const isSvg = essence === "image/svg+xml";
+  if (!isSvg && !isJson(essence)) return undefined;
   const opening = head.toString("utf8", 0, 256).trimStart().toLowerCase();
-  if (/^<(!doctype html|html)/.test(opening)) mismatch(candidate, "a web page");
-  else if (!expected.test(opening)) mismatch(candidate, "other text");
+  if (/^<(!doctype html|html)/.test(opening)) return "a web page";
+  return (isSvg ? /^(<|$)/ : JSON_OPENING).test(opening) ? undefined : "other text";
 }
 
 /** UTF-16 with neither mark nor label has its zero bytes all on one side. */
