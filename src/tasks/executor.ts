@@ -53,6 +53,8 @@ export interface Turn {
   readonly signal: AbortSignal;
   /** The same fact as `signal.aborted`, without creating the signal. */
   readonly isOver: boolean;
+  /** A reload has replaced the executor. If it fails with an unknown outcome, the new one resumes the turn. */
+  readonly isSuperseded: boolean;
   terms: Terms | undefined;
   /**
    * Hands over an event that a codec has produced. A new task starts with a `task` event, unless the whole

@@ -40,7 +40,7 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   isOver = false;
 
   private readonly core: Core;
-  private readonly settings: RuntimeSettings;
+  private settings: RuntimeSettings;
   /** Undefined for a turn that no message set off: one resumed, or one catching up with a remote agent. */
   private readonly send: PendingSend | undefined;
   /** Undefined until there is a task. */
@@ -68,6 +68,10 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     this.controller ??= new AbortController();
     if (this.isAborted) this.controller.abort();
     return this.controller.signal;
+  }
+
+  get isSuperseded(): boolean {
+    return this.settings.executor !== this.core.settings.executor;
   }
 
   get writer(): TaskWriter | undefined {
@@ -263,9 +267,8 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
       this.stop();
       refuse();
     } else if (this.isAccepted && error.metadata?.outcome === "unknown" && this.settings.executor.refresh) {
-      // The task goes on elsewhere, and is followed again when its owner next asks for it.
-      this.finish();
-      void this.dismissWaiters(error);
+      this.loseSight(record, error);
+      return;
     } else if (this.isAccepted) {
       record.writer.append(statusEvent(record.writer, failedStatus(record.writer, error)));
       this.finish();
@@ -290,6 +293,21 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
       this.settings.executor.cancel?.(held, { id }, call).catch(() => {});
     }
     this.fail(error, true);
+  }
+
+  /** The task goes on elsewhere. It is followed again under newer settings, or else when its owner next asks. */
+  private loseSight({ transcript }: TaskRecord, error: A2AError): void {
+    const { settings } = this.core;
+    const resume = settings.executor.resume?.bind(settings.executor);
+    if (this.isSuperseded && resume) {
+      this.settings = settings;
+      this.task = transcript.told.snapshot();
+      this.perform(resume);
+    } else {
+      this.finish();
+      this.abort();
+      void this.dismissWaiters(error);
+    }
   }
 
   /** The message has not moved the task on, so it waits for its caller as it did before. */

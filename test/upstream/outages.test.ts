@@ -1,11 +1,15 @@
 // What becomes of a task when its upstream goes out of reach while at work on it.
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
+import { startGateway } from "../../src/gateway/gateway.ts";
 import { clientOf } from "../client/helpers.ts";
 import { caller, eventsOf, message, refusalOf } from "../server/support.ts";
+import { TEST_SETTINGS } from "../support/agent.ts";
 import { chunkEvent, type Exchange, IDS, startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
 import { gatewayTo, storeFile } from "./helpers.ts";
 
 const id = IDS.taskId;
+/** A listing reads only the store, so what it shows is what the gateway has found out by itself. */
+const LISTING = { contextId: IDS.contextId, includeArtifacts: true };
 const FINISHED = {
   status: { state: "TASK_STATE_COMPLETED" },
   artifacts: taskIn("COMPLETED", ["a", "b"]).artifacts,
@@ -40,9 +44,7 @@ it.each([
   expect((await call("getTask", { id })).status.state).toBe("TASK_STATE_WORKING");
 
   later.answer = finished;
-  // A listing reads only the store, so it was the gateway that went on asking.
-  const listing = { contextId: IDS.contextId, includeArtifacts: true };
-  await expect.poll(() => call("listTasks", listing)).toMatchObject({ tasks: [FINISHED] });
+  await expect.poll(() => call("listTasks", LISTING)).toMatchObject({ tasks: [FINISHED] });
   expect(await call("sendMessage", request)).toMatchObject({ task: FINISHED });
   expect(peer.methods().filter((method) => method.startsWith("Send"))).toHaveLength(1);
 });
@@ -77,4 +79,19 @@ it.each([401, 403])("catches up once the credentials that got a %i are replaced"
 
   const after = await gatewayTo(peer, { credentials: { bearer: "new" } }, { store });
   expect(await caller(after.url, "JSONRPC").call("getTask", { id })).toMatchObject(FINISHED);
+});
+
+it("follows a task to the address that a reload gives its upstream", async () => {
+  const [old, moved] = [await breakingOff(status(502)), await breakingOff(finished)];
+  const optionsFor = ({ url }: { url: string }) => ({
+    ...TEST_SETTINGS,
+    store: "memory",
+    agents: { moving: { url, path: "/", reconnectTimeout: 20 } },
+  });
+  const gateway = await startGateway(optionsFor(old.peer));
+  onTestFinished(() => gateway.close());
+  const { call, send } = caller(gateway.url, "JSONRPC");
+  await refusalOf(send());
+  await gateway.update(optionsFor(moved.peer));
+  await expect.poll(() => call("listTasks", LISTING)).toMatchObject({ tasks: [FINISHED] });
 });

@@ -2,7 +2,7 @@ import { Follower, type Updates } from "../../client/follower.ts";
 import type { Errand } from "../../client/link.ts";
 import type { Terms } from "../../negotiation/contract.ts";
 import type { Owner } from "../../protocol/caller.ts";
-import { type A2AError, hasReason } from "../../protocol/errors.ts";
+import { A2AError, hasReason } from "../../protocol/errors.ts";
 import {
   type CancelTaskRequest,
   isSettled,
@@ -64,7 +64,8 @@ export class RemoteExecutor implements Executor {
     // Credentials are never stored, so the task catches up when its owner next asks.
     if (detail?.isForwarded && agent.credentialsIn(turn.call, detail.terms).length === 0) return;
     try {
-      const errand = agent.errand(detail?.terms ?? (await agent.terms()), true, turn.call, turn.signal);
+      const terms = detail?.terms ?? (await this.termsAfterMove());
+      const errand = agent.errand(terms, true, turn.call, turn.signal);
       await this.relay(this.follower(turn, errand).pursue(), turn, errand, false);
     } catch (error) {
       throw agent.explain(error);
@@ -91,6 +92,15 @@ export class RemoteExecutor implements Executor {
     }
   }
 
+  /** That none can be had just now says nothing of a task. */
+  private async termsAfterMove(): Promise<Terms> {
+    try {
+      return await this.agent.terms();
+    } catch (error) {
+      throw error instanceof A2AError ? ofUnknownOutcome(error) : error;
+    }
+  }
+
   /** An agent that is out of reach may yet finish, so only those who wait on its task hear of the outage. */
   private follower(turn: Turn, errand: Errand): Follower {
     return new Follower(this.agent.link, errand, {
@@ -99,6 +109,7 @@ export class RemoteExecutor implements Executor {
       until: endsTurn,
       patienceMs: errand.timeoutMs,
       onLostContact: (error, lostForMs) => {
+        if (turn.isSuperseded) throw ofUnknownOutcome(error);
         if (lostForMs >= this.giveUpAfterMs) throw awayTooLong(error);
         void turn.dismissWaiters(this.agent.explain(ofUnknownOutcome(error)));
       },
