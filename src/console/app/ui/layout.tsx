@@ -1,4 +1,4 @@
-import { type ComponentChildren, Fragment, type VNode } from "preact";
+import { type ComponentChildren, Fragment, type TargetedKeyboardEvent, type VNode } from "preact";
 import { Icon } from "./icon.tsx";
 
 interface Titled {
@@ -48,10 +48,30 @@ export function Facts({ rows }: { rows: Readonly<Record<string, ComponentChildre
   );
 }
 
+const MOVES: Readonly<Record<string, readonly [rows: number, columns: number]>> = {
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+};
+
+function moveFocus(event: TargetedKeyboardEvent<HTMLTableElement>): void {
+  const move = MOVES[event.key];
+  if (!move || event.altKey) return;
+  const rows = [...event.currentTarget.rows]
+    .map((row) => [...row.querySelectorAll<HTMLElement>("a, button")])
+    .filter((controls) => controls.length > 0);
+  const from = event.target as HTMLElement;
+  const row = rows.findIndex((controls) => controls.includes(from));
+  rows[row + move[0]]?.[(rows[row]?.indexOf(from) ?? 0) + move[1]]?.focus();
+  event.preventDefault();
+}
+
+/** The arrow keys move among its links and buttons, so only one of them need be a stop for Tab. */
 export function Table({ heads, children }: { heads: readonly string[]; children: ComponentChildren }): VNode {
   return (
     <div class="scroller">
-      <table>
+      <table onKeyDown={moveFocus}>
         <thead>
           <tr>
             {heads.map((head) => (

@@ -56,11 +56,7 @@ function Bitmap({ piece, type }: { piece: Piece; type: string }): VNode | null {
 function Source({ piece }: { piece: Piece }): VNode {
   const [text, setText] = useState("");
   useEffect(() => {
-    // A file of the person's own may have gone from the disk since.
-    new Blob(piece.bytes)
-      .slice(0, LONGEST_SHOWN)
-      .text()
-      .then(setText, () => {});
+    void new Blob(piece.bytes).slice(0, LONGEST_SHOWN).text().then(setText);
   }, [piece, Math.min(piece.size, LONGEST_SHOWN)]);
   return <pre>{piece.size > LONGEST_SHOWN ? `${text}…` : text}</pre>;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Loss } from "../../../../negotiation/downgrade.ts";
-import type { AgentStatus } from "../../../answers.ts";
+import type { AgentStatus, CardReport } from "../../../answers.ts";
 import { type Loaded, useAction, useAnswer, usePolling } from "../../hooks.ts";
 import { linkTo } from "../../route.ts";
 import { ask } from "../../server.ts";
@@ -89,8 +89,8 @@ function Downgrade({ losses }: { losses: readonly Loss[] }): VNode {
   );
 }
 
-function Summary({ status: { terms, report } }: { status: AgentStatus }): VNode {
-  const [signature, meaning] = report ? SIGNATURES[report.signature] : ["–"];
+function Summary({ terms, report }: { terms: AgentStatus["terms"]; report: CardReport }): VNode {
+  const [signature, meaning] = SIGNATURES[report.signature];
   return (
     <div class="stats">
       <Stat title="Reached over" note={terms?.url ?? "No terms are agreed"}>
@@ -135,7 +135,7 @@ export function AgentsPage(): VNode {
             ) : (
               known.problem && <ProblemNote problem={known.problem} />
             )}
-            <Summary status={known} />
+            {known.report && <Summary terms={known.terms} report={known.report} />}
             {known.report && <CardPanels report={known.report} entrances={known.entrances} />}
             {known.matrix.length > 0 && <Matrix rows={known.matrix} />}
           </>

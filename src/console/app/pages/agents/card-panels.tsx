@@ -62,13 +62,13 @@ export function CardPanels({
   report: CardReport;
   entrances: readonly Entrance[];
 }): VNode {
-  const { isGateway } = useSession();
+  const { isGateway, status } = useSession();
   const [view, setView] = useState<(typeof VIEWS)[number]>("Summary");
   const { repairs, faults } = report;
   return (
     <div class="split">
       <Panel
-        title="Agent Card"
+        title={status.value?.blocked ? "Agent Card, as last accepted" : "Agent Card"}
         note={<Segments label="View" choices={VIEWS} chosen={view} onChoose={setView} />}
       >
         {view === "JSON" ? (

@@ -15,7 +15,7 @@ export function Matrix({ rows }: { rows: readonly MatrixRow[] }): VNode {
               <td class="muted">{axis !== rows[at - 1]?.axis && axis}</td>
               <td class={chosen ? "strong" : "muted"}>{subject}</td>
               {[offered, supported, allowed].map((holds, column) => (
-                <td key={column} class={holds ? "muted" : "bad text"}>
+                <td key={column} class={holds || !offered ? "muted" : "bad text"}>
                   <Icon name={holds ? "yes" : "no"} label={holds ? "yes" : "no"} />
                 </td>
               ))}

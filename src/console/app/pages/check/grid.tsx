@@ -94,6 +94,7 @@ export function Grid({ interfaces, cases }: Pick<Report, "interfaces" | "cases">
                       class={`mark ${MARKS[cell.result.status].tone}`}
                       aria-label={`${title}, ${cell.label}: ${cell.result.status}`}
                       aria-pressed={cell === open}
+                      tabIndex={cell === (open ?? cells[0]) ? 0 : -1}
                       onClick={() => choose(keyOf(cell))}
                     >
                       <Icon name={MARKS[cell.result.status].icon} />

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { stateName } from "../../../../protocol/display.ts";
+import type { TaskState } from "../../../../protocol/model.ts";
 import type { WireMessage } from "../../../answers.ts";
 import { formatDuration } from "../../format.ts";
 import { Icon } from "../../ui/icon.tsx";
@@ -8,14 +10,18 @@ import { Empty } from "../../ui/states.tsx";
 import type { Conversation } from "./conversation.ts";
 import { useTail } from "./use-tail.ts";
 
-const KIND = /"(statusUpdate|artifactUpdate|task|message|error|status-update|artifact-update)"/;
+const METHOD = /"method":"([^"]+)"/;
+const KIND = /\{"(statusUpdate|artifactUpdate|task|message)":\{|"kind":"([\w-]+-update)"|"(error)":\{/;
+const STATE = /"state":"([\w-]+)"/;
 
-/** A request's first line, or what an answer holds. */
+/** A request's method or first line, or what an answer holds. */
 function headline({ direction, text }: WireMessage): string {
   const [first = ""] = text.split("\n", 1);
-  const line = first.startsWith("{") ? undefined : first;
-  const kind = (direction === "sent" ? /"method":"([^"]+)"/ : KIND).exec(text)?.[1];
-  return [line, kind].filter(Boolean).join(" · ") || first;
+  if (direction === "sent") return METHOD.exec(text)?.[1] ?? first;
+  const httpStatus = /^\d+$/.exec(first)?.[0];
+  const kind = KIND.exec(text)?.findLast(Boolean);
+  const state = STATE.exec(text)?.[1] as TaskState | undefined;
+  return [httpStatus, kind, state && stateName(state)].filter(Boolean).join(" · ") || first;
 }
 
 function indented(line: string): string {

@@ -53,6 +53,7 @@ export function AuditList({ search }: { search: Query }): VNode {
           type="button"
           class="cover"
           aria-current={row === chosen || (!chosen && at === 0)}
+          tabIndex={at === 0 || row === chosen ? 0 : -1}
           onClick={() => choose(row)}
         >
           {formatMoment(row.at)}
@@ -62,7 +63,9 @@ export function AuditList({ search }: { search: Query }): VNode {
         <OutcomeBadge outcome={row.outcome} />
       </td>
       <td class="fill">
-        <code class="clipped">{row.rule ?? row.reason}</code>
+        <code class="clipped" title={row.rule}>
+          {row.rule ?? row.reason}
+        </code>
       </td>
       <td class="clipped caller">{callerName(row.owner)}</td>
     </tr>

@@ -21,6 +21,11 @@ export function taskQuery(task: string, owner: Owner | undefined): Query {
   return { task, caller: owner && (owner.principal || "anonymous"), tenant: owner?.tenant };
 }
 
+/** A status that says nothing new. */
+function isRepeat(last: Entry | undefined, next: Entry): boolean {
+  return last?.type === "status" && next.type === "status" && last.status.state === next.status.state;
+}
+
 function Happening({ entry }: { entry: Entry }): VNode {
   if (entry.type === "artifact") {
     return (
@@ -60,7 +65,7 @@ function Timeline({ which }: { which: Which }): VNode {
     run((signal) =>
       follow("timeline", { ...about, ...which }, signal, ({ step, cutAfter = 0 }) => {
         const entry = step && transcript.add(step);
-        if (entry) read.entries.push(entry);
+        if (entry && !isRepeat(read.entries.at(-1), entry)) read.entries.push(entry);
         read.cutAfter = cutAfter;
         revise();
       }),

@@ -39,6 +39,7 @@ export function TaskList({ query, search }: { query: Query; search: Query }): VN
           class="cover mono clipped"
           href={linkTo("tasks", { ...query, ...taskQuery(taskId, owner) })}
           aria-current={taskId === task}
+          tabIndex={index === 0 || taskId === task ? 0 : -1}
         >
           {taskId}
         </a>

@@ -21,10 +21,12 @@ interface ChartProps {
   /** Epoch milliseconds. */
   readonly times: readonly number[];
   readonly lines: readonly Line[];
+  /** For counts so small that a slope between them would mislead. */
+  readonly isStepped?: boolean;
   format(value: number | null): string;
 }
 
-function optionsFor({ lines, format }: ChartProps, width: number): uPlot.Options {
+function optionsFor({ lines, format, isStepped }: ChartProps, width: number): uPlot.Options {
   const axis = { stroke: INK, font: FONT, ticks: { show: false }, grid: { stroke: GRID, width: 1 } };
   return {
     width,
@@ -53,6 +55,7 @@ function optionsFor({ lines, format }: ChartProps, width: number): uPlot.Options
           stroke: colour,
           fill: `${colour}1a`,
           width: 1.75,
+          ...(isStepped && { paths: uPlot.paths.stepped?.({ align: -1 }) }),
           // A value with no neighbour has no line to show it.
           points: { show: false, size: 4, fill: colour, filter: lonePoints },
           value: (plot, value, series, at) =>

@@ -62,15 +62,21 @@ function Charts({ traffic: { points, totals } }: { traffic: Traffic }): VNode {
         </Stat>
       </div>
       <div class="charts">
-        <Panel title="Rate" note="Calls a second">
-          <Chart title="Calls a second" times={times} lines={rate} format={formatNumber} />
+        <Panel title="Rate" note="Calls per second">
+          <Chart title="Calls per second" times={times} lines={rate} format={formatNumber} />
         </Panel>
         <Panel title="Latency">
           <Chart title="Latency" times={times} lines={latency} format={formatDuration} />
         </Panel>
-        <Panel title="Refusals" note="A second, by rule">
+        <Panel title="Refusals" note="Per second, by rule">
           {rules.length > 0 ? (
-            <Chart title="Refusals a second" times={times} lines={refusals} format={formatNumber} />
+            <Chart
+              title="Refusals per second"
+              times={times}
+              lines={refusals}
+              format={formatNumber}
+              isStepped
+            />
           ) : (
             <Empty icon="check" title="No call has broken a rule" />
           )}
