@@ -1,5 +1,11 @@
 // The public library.
 
+export { toHtml } from "./check/formats/html.ts";
+export { toJUnit } from "./check/formats/junit.ts";
+export { resultHash } from "./check/normalise.ts";
+export { checkAgent } from "./check/on-demand.ts";
+export type { Progress as CheckProgress, Report as CheckReport } from "./check/report.ts";
+export type { CheckAgentOptions } from "./check/settings.ts";
 export type { CallOptions, Client, SendOptions } from "./client/client.ts";
 export { type ConnectOptions, connect } from "./client/connect.ts";
 export type { Input } from "./client/messages.ts";

@@ -14,10 +14,7 @@ import { type CheckAgentOptions, checkOptions } from "./settings.ts";
 /** This bounds the time that a silent interface can take. */
 const MOST_TIMEOUTS = 3;
 
-/**
- * Tests an agent on every interface of its card, and compares them. Unless `readOnly` is set, it sends the
- * agent messages. Faults are in the report; it rejects only if there is no card, or `signal` stops it.
- */
+/** The library offers this through on-demand.ts, so that only a check loads the cases. */
 export async function checkAgent(
   source: string | URL | object,
   options: CheckAgentOptions = {},
@@ -72,8 +69,7 @@ export async function checkAgent(
 
 /** A query may hold a key, and reports get passed around. */
 function withoutQuery(url: string): string {
-  const { origin, pathname } = new URL(url);
-  return origin + pathname;
+  return url.replace(/[?#].*/s, "");
 }
 
 async function runCase(each: Case, columns: readonly Column[], session: Session): Promise<Result[]> {

@@ -38,7 +38,7 @@ export async function openColumns(
   source: string | URL | object,
   settings: Settings,
 ): Promise<{ accepted: AcceptedCard; columns: Column[] }> {
-  const { credentials, egress, signal, timeout: timeoutMs } = settings;
+  const { credentials, egress, broker, signal, timeout: timeoutMs } = settings;
   const policy = checkSettings(policySchema, settings.policy ?? {});
   const negotiator = new Negotiator({
     source,
@@ -46,20 +46,26 @@ export async function openColumns(
     policy,
     credentials,
     egress,
-    fetchCard: cardFetcher(),
+    fetchCard: cardFetcher(broker),
   });
   await unlessAborted(negotiator.refresh(), signal);
   // With no card, asking for a contract throws the reason.
   if (negotiator.current === undefined) await negotiator.contract();
   const accepted = negotiator.current as AcceptedCard;
-  const { card, url, signature } = accepted;
+  const { card, url, movedPorts, software, signature } = accepted;
 
   // An agent that requires an extension answers nobody who leaves it out.
   const required = (card.capabilities.extensions ?? []).flatMap(
     ({ uri, required }) => (required && uri) || [],
   );
   const extensions = [...required, ...(settings.extensions ?? [])];
-  const offer = { typed: sourceOf(source).url?.href, url, verified: signature === "verified" };
+  const offer = {
+    typed: sourceOf(source).url?.href,
+    url,
+    movedPorts,
+    software,
+    verified: signature === "verified",
+  };
   const outcomeFor = (entry: AgentInterface, held?: HeldCredentials): Outcome =>
     negotiate(
       { ...offer, card: { ...card, supportedInterfaces: [entry] } },
@@ -78,7 +84,7 @@ export async function openColumns(
       return { heading, obstacle: untested("It is another tenant's. Choose it with the policy's tenant.") };
 
     const binding = CLIENTS.find(({ name }) => name === protocolBinding) as BindingClient;
-    const shared = { label: heading.label, binding, timeoutMs, signal };
+    const shared = { label: heading.label, binding, broker, timeoutMs, signal };
     const { contract, refusal } = outcomeFor(entry, heldIn(credentials ?? {}));
     const planned = outcomeFor(entry).contract;
     return {

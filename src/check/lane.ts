@@ -26,7 +26,7 @@ import { EXTENSIONS_PARAMETER, type ProtocolVersion } from "../protocol/paramete
 import type { MaybePromise, OneOf } from "../protocol/values.ts";
 import { type Alteration, sendAltered } from "./altered.ts";
 
-export interface LaneOptions {
+export interface LaneOptions extends Pick<Target, "broker"> {
   readonly label: string;
   readonly binding: BindingClient;
   readonly route: Route;
@@ -98,7 +98,7 @@ export class Lane {
   private isParting = false;
 
   constructor(options: LaneOptions) {
-    const { route, egress } = options;
+    const { route, egress, broker } = options;
     this.options = options;
     this.label = options.label;
     this.route = route;
@@ -109,7 +109,9 @@ export class Lane {
     this.target = {
       url: new URL(route.url),
       version: route.dialect,
+      legacyFileBytes: route.fileBytes ?? "raw",
       egress,
+      broker,
       limits: REQUEST_LIMITS,
       onWire: (direction, message) => {
         if (direction === "received") for (const listen of this.listeners) listen(message);

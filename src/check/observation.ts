@@ -39,8 +39,18 @@ export function inWords(state: string): string {
   return state.replace("TASK_STATE_", "").replace("_", " ").toLowerCase();
 }
 
+/** The check gave up, for want of time or room. */
+function isOurLimit(error: A2AError): boolean {
+  return isTimeout(error) || error.rule === "check.size" || error.rule === "reply.size";
+}
+
+/** The agent's own refusal, as against a broken wire or one of the check's limits. */
+export function isRefusal(error: A2AError): boolean {
+  return isAnswer(error) && !isOurLimit(error);
+}
+
 export function describe(error: A2AError): string {
-  if (!isAnswer(error) || error.metadata?.httpStatus) return printable(error.message);
+  if (!isRefusal(error) || error.metadata?.httpStatus) return printable(error.message);
   return `The answer was ${error.reason}: ${quoted(error.message)}.`;
 }
 
@@ -54,8 +64,7 @@ export function isDenial({ reason }: A2AError): boolean {
 
 /** For an error that says nothing about the case at hand. */
 export function inconclusive(error: A2AError): Observation | undefined {
-  const isOurLimit = isTimeout(error) || error.rule === "check.size" || error.rule === "reply.size";
-  if (isOurLimit || error.reason === "RATE_LIMITED") return untested(describe(error));
+  if (isOurLimit(error) || error.reason === "RATE_LIMITED") return untested(describe(error));
   if (isDenial(error)) return unlessEverywhere(untested(describe(error)));
   return undefined;
 }
@@ -68,8 +77,8 @@ export function unexpected(error: A2AError): Observation {
 /** For an error in answer to a valid message, which an agent is free to decline. */
 export function declined(error: A2AError): Observation {
   // An exception in a gRPC handler arrives as the status UNKNOWN.
-  if (error.reason === "OUTCOME_UNKNOWN" || (error.reason === "INTERNAL" && isAnswer(error)))
+  if (error.reason === "OUTCOME_UNKNOWN" || (error.reason === "INTERNAL" && isRefusal(error)))
     return unlessEverywhere(warning(describe(error)));
-  const isChoice = isAnswer(error) && error.reason !== "UNAVAILABLE" && error.reason !== "METHOD_NOT_FOUND";
+  const isChoice = isRefusal(error) && error.reason !== "UNAVAILABLE" && error.reason !== "METHOD_NOT_FOUND";
   return isChoice ? (inconclusive(error) ?? unlessEverywhere(untested(describe(error)))) : unexpected(error);
 }

@@ -1,11 +1,18 @@
 // Judges an answer that had to be an error.
-import { isAnswer } from "../bindings/failures.ts";
 import { isPassing } from "../client/setbacks.ts";
 import type { A2AError, Reason } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/values.ts";
 import { contrast } from "./differences.ts";
 import type { Lane } from "./lane.ts";
-import { describe, failed, inconclusive, type Observation, PASSED, warning } from "./observation.ts";
+import {
+  describe,
+  failed,
+  inconclusive,
+  isRefusal,
+  type Observation,
+  PASSED,
+  warning,
+} from "./observation.ts";
 
 const CORRECT_IT = "correct the request";
 const DO_WITHOUT = "do without the feature";
@@ -55,14 +62,14 @@ export function expectRefusal(
   const [wanted] = reasons;
   if (error === undefined) return failed(`The request succeeded, but must be refused with ${wanted}.`);
   const recovery = recoveryFrom(error);
-  if (isAnswer(error) && reasons.includes(error.reason)) {
+  if (isRefusal(error) && reasons.includes(error.reason)) {
     if (lane.version === "0.3") return PASSED;
     // Where several reasons will do, each binding's parser may have its own, and its own details.
     if (reasons.length > 1) return { ...PASSED, exact: { retry: error.retryAfterMs !== undefined } };
     return { ...PASSED, exact: { reason: error.reason, recovery }, similar: detailsOf(error) };
   }
   // 0.3 gives its errors a code of their own on JSON-RPC only.
-  const isUnspecified = lane.version === "0.3" && lane.binding !== "JSONRPC" && isAnswer(error);
+  const isUnspecified = lane.version === "0.3" && lane.binding !== "JSONRPC" && isRefusal(error);
   return (
     inconclusive(error) ?? {
       ...(isUnspecified ? warning : failed)(describe(error)),

@@ -1,17 +1,18 @@
 // Whether an interface answers, whom it admits, and whether service parameters reach the agent.
-import { isAnswer } from "../../bindings/failures.ts";
 import type { A2AError } from "../../protocol/errors.ts";
 import { EXTENSIONS_PARAMETER, VERSION_PARAMETER } from "../../protocol/parameters.ts";
 import type { Lane } from "../lane.ts";
 import {
   describe,
   failed,
+  inconclusive,
   isDenial,
+  isRefusal,
   type Observation,
   PASSED,
-  unexpected,
   unlessEverywhere,
   untested,
+  warning,
 } from "../observation.ts";
 import { expectRefusal } from "../refusal.ts";
 import type { Case } from "../session.ts";
@@ -28,7 +29,7 @@ function judgeFirstAnswer(lane: Lane, error: A2AError | undefined): Observation 
   if (error.reason === "RATE_LIMITED") return untested(describe(error));
   const isTurnedAway =
     error.reason === "VERSION_NOT_SUPPORTED" || error.reason === "EXTENSION_SUPPORT_REQUIRED";
-  return isAnswer(error) && !error.metadata?.httpStatus && !isTurnedAway ? PASSED : failed(describe(error));
+  return isRefusal(error) && !error.metadata?.httpStatus && !isTurnedAway ? PASSED : failed(describe(error));
 }
 
 export const ACCESS: readonly Case[] = [
@@ -51,7 +52,7 @@ export const ACCESS: readonly Case[] = [
     asStranger: true,
     async probe(lane, { missingId }) {
       const { error } = await lane.ask("getTask", { id: missingId });
-      if (error && !isAnswer(error)) {
+      if (error && !isRefusal(error)) {
         // A missing client certificate is refused in the handshake, which looks like any other failure.
         return untested(describe(error));
       }
@@ -85,7 +86,7 @@ export const ACCESS: readonly Case[] = [
       if (replyParameters[EXTENSIONS_PARAMETER]?.includes(UNKNOWN_EXTENSION))
         return failed("The reply names an extension as active that the agent cannot know.");
       if (error === undefined || error.reason === session.on(lane).missingTask?.error?.reason) return PASSED;
-      return unexpected(error);
+      return inconclusive(error) ?? unlessEverywhere(warning(describe(error)));
     },
   },
 ];

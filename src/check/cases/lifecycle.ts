@@ -14,7 +14,7 @@ import {
 } from "../observation.ts";
 import { expectRefusal } from "../refusal.ts";
 import type { Case, Session } from "../session.ts";
-import { NO_STREAMING, NO_TASKS } from "./streams.ts";
+import { NO_STREAMING, NO_TASKS, NOT_KEPT } from "./streams.ts";
 
 const TOO_QUICK = untested("The task ended before it could be canceled.");
 
@@ -47,11 +47,12 @@ async function cancelRunning(lane: Lane, session: Session): Promise<Observation>
 function onEndedTask(
   probe: (lane: Lane, id: string, session: Session) => Promise<Observation> | Observation,
 ): Case["probe"] {
-  return (lane, session) => {
+  return async (lane, session) => {
     const task = session.on(lane).greeting?.task;
-    if (task && isTerminal(task.status.state) && task.status.state !== "TASK_STATE_CANCELED")
-      return probe(lane, task.id, session);
-    return untested("The check has no task that ended by itself.");
+    if (!task || !isTerminal(task.status.state) || task.status.state === "TASK_STATE_CANCELED")
+      return untested("The check has no task that ended by itself.");
+    const { error } = await lane.ask("getTask", { id: task.id, historyLength: 0 });
+    return error?.reason === "TASK_NOT_FOUND" ? NOT_KEPT : probe(lane, task.id, session);
   };
 }
 

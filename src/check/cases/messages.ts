@@ -44,6 +44,8 @@ const FRAGILE: JsonObject = {
   large: Number.MAX_SAFE_INTEGER,
 };
 
+const FORGOTTEN = unlessEverywhere(warning("The task was gone before its result could be read."));
+
 const UNKNOWN_FIELDS: Alteration = {
   json: (body) => body.replace('"message":{', '"futureField":1,"message":{"futureField":{"a":[1]},'),
   // Field 1000, with the value 1.
@@ -74,7 +76,7 @@ async function sendAndNote(
   let { task } = value;
   if (task && !isSettled(task.status.state) && !notes.isSlow) {
     const polled = await session.poll(lane, task.id);
-    if (polled.error) return unexpected(polled.error);
+    if (polled.error) return polled.error.reason === "TASK_NOT_FOUND" ? FORGOTTEN : unexpected(polled.error);
     task = polled.value;
     notes.isSlow = !isSettled(task.status.state);
     if (isTerminal(task.status.state)) lane.unfinished.delete(task.id);
@@ -117,7 +119,7 @@ export const MESSAGES: readonly Case[] = [
     effect: "message",
     async probe(lane, session) {
       const observation = await sendAndNote(lane, session, "greeting", {});
-      if (observation.status !== "passed")
+      if (observation.status !== "passed" && observation !== FORGOTTEN)
         session.on(lane).declinesMessages = "A plain message did not get through.";
       return observation;
     },

@@ -23,7 +23,9 @@ import { essenceOf, withoutSignature } from "../views.ts";
 export function noTask({ settings }: Session): Observation {
   if (settings.taskId) return untested("No interface shows the task that was named.");
   return untested(
-    settings.readOnly ? "The check is read-only, and no task was named." : "The agent made no task.",
+    settings.readOnly
+      ? "The check is read-only, and no task was named."
+      : "The agent made no task that can be read.",
   );
 }
 

@@ -11,6 +11,7 @@ import {
   type Observation,
   PASSED,
   unexpected,
+  unlessEverywhere,
   untested,
 } from "../observation.ts";
 import type { Case, Session } from "../session.ts";
@@ -18,6 +19,7 @@ import { outlineOf, outputOf } from "../views.ts";
 
 export const NO_STREAMING = untested("The card does not offer streaming.");
 export const NO_TASKS = untested("The agent answers with a Message, and makes no task.");
+export const NOT_KEPT = unlessEverywhere(untested("The agent does not keep its tasks once they have ended."));
 const NO_SOUND_STREAM = untested("There was no sound stream to look at.");
 
 /** A resubscribed task that is still at work after this long is canceled, to see its stream end. */
@@ -74,7 +76,7 @@ async function judgeAgainstStore(
   for (const event of rest) assembly.apply(event);
   // An agent may store an event a moment after it has sent it.
   const { value, error } = await session.poll(lane, first.task.id, isSettled, PATIENCE_MS);
-  if (error) return unexpected(error);
+  if (error) return error.reason === "TASK_NOT_FOUND" ? NOT_KEPT : unexpected(error);
   const comparison = contrast("the stored task", outputOf(value), outputOf(assembly.snapshot()));
   if (comparison.differences.length === 0) return PASSED;
   return { ...failed("The events do not add up to the task that GetTask shows."), ...comparison };

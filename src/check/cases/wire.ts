@@ -147,6 +147,7 @@ export const WIRE: readonly Case[] = [
     id: "wire.error-code",
     title: "An error has its binding's own code",
     section: "5.4",
+    isNew: true,
     probe(lane, session) {
       if (lane.binding === GRPC) return BINARY;
       const { error, capture } = session.on(lane).missingTask ?? {};

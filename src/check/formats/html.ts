@@ -81,9 +81,9 @@ export function toHtml(report: Report): string {
 <p class="dim">${agent.cardUrl}</p>
 <p class="dim">parley check, ${report.startedAt}, ${(report.durationMs / 1000).toFixed(1)} s, ${sent}</p>
 <p>${Object.entries(totals).map(([status, count]) => markup`${tag(count > 0 ? (status as Status) : "untested", `${status}: ${count}`)} `)}</p>
+${section("Failures", remarksOn(report, "failed").map(article))}
 <h2>Cases by interface</h2>
 ${grid(report)}
-${section("Failures", remarksOn(report, "failed").map(article))}
 ${section("Warnings", remarksOn(report, "warning").map(article))}
 ${section("Agent Card", findings)}
 ${section("Untested", untested)}
