@@ -10,23 +10,31 @@ import { interrupted } from "./refusals.ts";
 import { RunningTurn } from "./running-turn.ts";
 import { asHeld, assemble, noteOf, type StoredTask } from "./task-log.ts";
 
+/** A message that itself brings the process down must not do so at every start, nor to each replica in turn. */
+const MOST_RERUNS = 10;
+
 /** Carries on with a task whose process died, or fails it if its agent cannot. */
 export async function adopt(core: Core, owner: Owner, head: TaskHead): Promise<void> {
   const stored = { head, task: await assemble(core, owner, head) };
+  const { extensions = [], reruns = 0 } = noteOf(head);
   const call: AdmittedCall = {
     caller: owner,
     parameters: {},
     replyParameters: {},
     binding: "",
     version: "1.0",
-    extensions: noteOf(head).extensions ?? [],
+    extensions,
     verdicts: [],
   };
   const turn = turnWithoutMessage(core, call, stored);
   const { writer } = turn.continueTask(stored);
+  turn.reruns = reruns + 1;
   writer.holdAlready();
   await writer.flush();
-  turn.perform((running) => resume(core, running, stored.task));
+  turn.perform(async (running) => {
+    if (reruns >= MOST_RERUNS) throw interrupted();
+    await resume(core, running, stored.task);
+  });
 }
 
 /** Asks a remote agent about a task. Resolves to whether the log may have moved on. */

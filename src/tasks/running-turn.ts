@@ -38,6 +38,7 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   task: Task | undefined;
   terms: Terms | undefined;
   isOver = false;
+  reruns = 0;
 
   private readonly core: Core;
   private settings: RuntimeSettings;
@@ -156,7 +157,11 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     const { terms, agentContextId } = this;
     if (this.settings.executor.rerunsRequests && !this.isOver) {
       const { configuration, metadata } = this.request;
-      const rerun = { request: { configuration, metadata }, extensions: this.call.extensions };
+      const rerun = {
+        request: { configuration, metadata },
+        extensions: this.call.extensions,
+        reruns: this.reruns,
+      };
       return JSON.stringify({ terms, agentContextId, ...rerun } satisfies TaskNote);
     }
     if (terms === undefined && agentContextId === undefined) return undefined;

@@ -26,6 +26,8 @@ export interface TaskNote {
   /** The rest of the running turn's request, and its active extensions, for an agent that may run it again. */
   readonly request?: Pick<SendMessageRequest, "configuration" | "metadata"> | undefined;
   readonly extensions?: readonly string[] | undefined;
+  /** How often it has been run again. */
+  readonly reruns?: number | undefined;
 }
 
 export function noteOf({ note }: TaskHead): TaskNote {

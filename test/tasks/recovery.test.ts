@@ -62,6 +62,20 @@ describe("a task that a stopped server left at work", () => {
       .toMatchObject({ metadata: { turn: 2 }, acceptedOutputModes: ["text/plain"], extensions: [uri] });
   });
 
+  it("is resumed only so often, since it may be what stops the server", async () => {
+    const agent = vi.fn(() => gate().opened);
+    const options = { store: storeFile(), resumable: true, ...noDrain };
+    let running = await start(agent, options);
+    const { id } = await running.begin("go");
+    for (let runs = 1; runs <= 11; runs++) {
+      await expect.poll(() => agent.mock.calls.length).toBe(runs);
+      await running.server.close();
+      running = await start(agent, options);
+    }
+    await expect.poll(() => running.stateOf(id)).toBe("TASK_STATE_FAILED");
+    expect(agent).toHaveBeenCalledTimes(11);
+  });
+
   it("is not run again by a repeat, if it stopped before it had a task", async () => {
     const store = storeFile();
     const messageId = randomUUID();

@@ -10,7 +10,12 @@ const WARMING_JOBS = 10;
 const LONGEST_WARMING_MS = 10_000;
 
 /** Kills replicas under load, at moments that the seed chooses, and then counts the damage. */
-export async function killUnderLoad(store: StoreKind, kills: number, seed: number): Promise<Reckoning> {
+export async function killUnderLoad(
+  store: StoreKind,
+  kills: number,
+  seed: number,
+  onKill = () => {},
+): Promise<Reckoning> {
   const { below, pick } = seeded(seed);
   const cluster = await startCluster(store);
   const load = startLoad(cluster, seed);
@@ -22,6 +27,7 @@ export async function killUnderLoad(store: StoreKind, kills: number, seed: numbe
       await sleep(SHORTEST_LIFE_MS + below(LIFE_SPREAD_MS));
       const victim = pick(cluster.replicas);
       assert(await victim.kill(), `A replica died by itself:\n${victim.log}`);
+      onKill();
       await victim.start();
     }
     await load.stop();

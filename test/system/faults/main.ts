@@ -15,7 +15,8 @@ const { kills, seed, store: only } = checkSettings(flags, given);
 
 for (const store of only ? [only] : (["sqlite", "postgres"] as const)) {
   console.log(`${kills} kills on ${store}, seed ${seed}`);
-  const { figures, broken } = await killUnderLoad(store, kills, seed);
+  const { figures, broken } = await killUnderLoad(store, kills, seed, () => process.stdout.write("."));
+  console.log();
   console.table(figures);
   console.log(broken.join("\n") || "Nothing was lost, stuck, run twice or left unpushed.");
   if (broken.length > 0) process.exitCode = 1;
