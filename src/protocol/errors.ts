@@ -95,6 +95,8 @@ export class A2AError extends Error implements ErrorDetails {
 
   constructor(reason: Reason, message: string, { cause, ...details }: ErrorDetails = {}) {
     super(message, cause === undefined ? undefined : { cause });
+    // Plain JavaScript can pass anything, and no wire has a code for it.
+    if (!Object.hasOwn(ERROR_CODES, reason)) throw new TypeError(`"${reason}" is not a reason of A2AError`);
     this.reason = reason;
     Object.assign(
       this,
@@ -117,6 +119,11 @@ export class A2AError extends Error implements ErrorDetails {
       ...details,
     });
   }
+}
+
+/** Whether the message may have run, though the call failed. Its reason may look like a refusal all the same. */
+export function isInDoubt(error: A2AError): boolean {
+  return error.reason === "OUTCOME_UNKNOWN" || error.metadata?.outcome === "unknown";
 }
 
 export function hasReason(error: unknown, ...reasons: Reason[]): error is A2AError {

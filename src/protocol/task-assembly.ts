@@ -25,6 +25,10 @@ export class TaskAssembly {
     return this.base.status;
   }
 
+  hasArtifact(artifactId: string): boolean {
+    return this.artifacts.has(artifactId);
+  }
+
   /** A `message` event adds to the history, and a `task` event replaces everything. */
   apply(event: StreamResponse): void {
     if (event.artifactUpdate) {

@@ -1,5 +1,7 @@
+import { toJsonText } from "../protocol/codec/json-writer.ts";
 import { epochMilliseconds } from "../protocol/codec/timestamp.ts";
 import { hasReason, invalidParams } from "../protocol/errors.ts";
+import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { MiB } from "../protocol/limits.ts";
 import type { ListTasksRequest, ListTasksResponse, Task } from "../protocol/model.ts";
 import type { TaskHead, TaskQuery } from "../store/store.ts";
@@ -47,7 +49,7 @@ export async function listTasks(
     const { artifacts: _, ...withoutArtifacts } = task;
     const shown = request.includeArtifacts ? task : withoutArtifacts;
     tasks.push(shown);
-    bytes += roughSize(shown);
+    bytes += toJsonText(schemas.Task, shown).length;
   }
   const nextPageToken = listed < heads.length ? pageTokenAfter(heads[listed - 1] as TaskHead) : "";
   return { tasks, nextPageToken, pageSize, totalSize: total };
@@ -57,16 +59,7 @@ function unlessDeleted(error: unknown): undefined {
   if (!hasReason(error, "TASK_NOT_FOUND")) throw error;
 }
 
-function roughSize({ history = [], artifacts = [] }: Task): number {
-  let bytes = 0;
-  for (const { parts } of [...history, ...artifacts]) {
-    for (const { text, raw, url, data } of parts)
-      bytes += (text ?? raw ?? url ?? JSON.stringify(data)).length;
-  }
-  return bytes;
-}
-
-function pageTokenAfter({ statusAt, id }: TaskHead): string {
+export function pageTokenAfter({ statusAt, id }: Pick<TaskHead, "statusAt" | "id">): string {
   return Buffer.from(`${statusAt}:${id}`).toString("base64url");
 }
 

@@ -80,10 +80,11 @@ class AgentRun {
   }
 
   private emit(output: AgentOutput, isLast: boolean): MaybePromise<void> {
-    if (isReply(output) && this.state === undefined) return this.turn.emit(this.events.directReply(output));
-    const update = this.events.update(output, isLast);
     const before = this.state;
+    const isDirect = isReply(output) && before === undefined;
+    const update = isDirect ? this.events.directReply(output) : this.events.update(output, isLast);
     this.hasEmitted = true;
+    if (isDirect) return this.turn.emit(update);
     this.state = update.statusUpdate?.status.state ?? "TASK_STATE_WORKING";
     if (before === "TASK_STATE_WORKING") return this.turn.emit(update);
     const events = before === undefined ? [this.events.opening()] : [];

@@ -49,6 +49,11 @@ export class Transcript {
     if (event.task) return this.addSnapshot(event.task);
     const update = event.artifactUpdate ?? event.statusUpdate;
     if (update && update.taskId !== this.id) throw wrongTask();
+    const chunk = event.artifactUpdate;
+    // The official SDKs drop or refuse a chunk that is appended to nothing.
+    if (chunk?.append && !this.told.hasArtifact(chunk.artifact.artifactId)) {
+      return this.add({ artifactUpdate: { ...chunk, append: false } });
+    }
     this.told.apply(event);
     const passed = this.inspector.inspect(event);
     return passed instanceof Promise ? passed.then((events) => this.writeAll(events)) : this.writeAll(passed);

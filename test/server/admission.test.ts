@@ -30,6 +30,23 @@ describe.each(BINDINGS)("%s", (binding) => {
     expect(`${error.message} ${error.hint}`).toContain("A2A-Version: 1.0");
   });
 
+  test("holds metadata to the exact depth, wherever it is", async () => {
+    const { call, send } = caller((await startAgent()).url, binding);
+    const nested = (depth) => (depth === 0 ? 1 : { a: nested(depth - 1) });
+    expect((await send({ ...message("x", { metadata: nested(64) }), metadata: nested(64) })).id).toBeTruthy();
+    const metadata = nested(65);
+    const refusals = await Promise.all(
+      [
+        send({ ...message(), metadata }),
+        send(message("x", { metadata })),
+        call("cancelTask", { id: "t", metadata }),
+      ].map(refusalOf),
+    );
+    expect(refusals.map(({ rule, field }) => [rule, field])).toEqual(
+      ["metadata", "message.metadata", "metadata"].map((at) => ["request.json_depth", at + ".a".repeat(64)]),
+    );
+  });
+
   test("ignores a patch number", async () => {
     const { url } = await startAgent();
     expect((await caller(url, binding, { "a2a-version": "1.0.7" }).send()).id).toBeTruthy();

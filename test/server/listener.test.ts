@@ -113,9 +113,9 @@ describe("an upgrade", () => {
     );
   });
 
-  test("to h2c is ignored, and its request is served", async () => {
+  test.each(["h2c", "TLS/1.2"])("to %s is ignored, and its request is served", async (upgrade) => {
     const { url } = await startAgent({ extraBindings: [greeting] });
-    const offer = { connection: "Upgrade, HTTP2-Settings", upgrade: "h2c", "http2-settings": "AAMAAABk" };
+    const offer = { connection: "Upgrade, HTTP2-Settings", upgrade, "http2-settings": "AAMAAABk" };
     expect((await rpc(url, offer)).text).toContain("TASK_STATE_COMPLETED");
   });
 });

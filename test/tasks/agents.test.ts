@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { A2AError, artifact, authRequired, inputRequired, rejected, reply, working } from "parley-a2a";
 import { describe, expect, it } from "vitest";
-import { gate, outline, start, textIn } from "./harness.ts";
+import { gate, itemsOf, outline, start, textIn } from "./harness.ts";
 
 describe("an agent's outputs", () => {
   it("makes an artifact of what a plain function returns", async () => {
@@ -50,6 +51,23 @@ describe("an agent's outputs", () => {
     expect((await call("listTasks", { contextId: message.contextId })).tasks).toEqual([]);
   });
 
+  it("answers with a Message however long its check takes", async () => {
+    const scanner = { name: "slow", scan: () => sleep(300, undefined) };
+    const card = { name: "Files", description: "Replies with one.", defaultOutputModes: ["*/*"] };
+    const file = { raw: Buffer.from("hi"), mediaType: "text/plain" };
+    const { stream, call } = await start(() => reply(["slow", file]), { card, parts: { scanner } });
+    expect(await outline(stream("hello", { contextId: "c" }))).toEqual(["message slow"]);
+    expect((await call("listTasks", { contextId: "c" })).tasks).toEqual([]);
+  });
+
+  it("never appends to an artifact that it has not begun", async () => {
+    const { stream } = await start(function* () {
+      for (const word of ["a", "b"]) yield artifact(word, { artifactId: "words", append: true });
+    });
+    const chunks = (await itemsOf(stream("go"))).flatMap(({ event }) => event.artifactUpdate ?? []);
+    expect(chunks.map(({ append = false }) => append)).toEqual([false, true]);
+  });
+
   it("stops a generator at the first terminal state", async () => {
     let cleanedUp = false;
     const { send } = await start(function* () {
@@ -90,6 +108,14 @@ describe("an agent's failures", () => {
     expect(lines).toMatchObject([
       { errorId: status.message.metadata.error.errorId, err: { message: "secret /srv/path" } },
     ]);
+  });
+
+  it.each([
+    ["an A2AError with a made-up reason", () => Promise.reject(new A2AError("No such city"))],
+    ["a status with a made-up state", () => ({ state: "done", says: "Bye" })],
+  ])("fails the task on %s, and keeps it readable", async (_, agent) => {
+    const { send, stateOf } = await start(agent);
+    expect(await stateOf((await send("go")).task.id)).toBe("TASK_STATE_FAILED");
   });
 
   it("refuses the message when an A2AError comes before any output", async () => {

@@ -48,6 +48,13 @@ describe("listing tasks", () => {
     expect([first.tasks.length, second.tasks.length, second.nextPageToken]).toEqual([2, 1, ""]);
   });
 
+  it("counts metadata towards the size of a page", async () => {
+    const { send, list } = await withTasks([]);
+    const metadata = { notes: Array(9).fill("x".repeat(1024 * 1024)) };
+    for (const text of "abc") await send(text, { contextId, metadata });
+    expect((await list({})).tasks).toHaveLength(2);
+  });
+
   it.each([{ pageSize: 0 }, { pageSize: 101 }, { pageToken: "made up" }, { historyLength: -1 }])(
     "refuses %j",
     async (request) => {

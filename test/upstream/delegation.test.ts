@@ -127,6 +127,19 @@ describe("a gateway with no authentication, in front of an agent that has some",
     },
   );
 
+  it.each([undefined, "Bearer made-up"])(
+    "challenges a caller whose Authorization is %s",
+    async (authorization) => {
+      const { url } = await gatewayTo(await privateAgent());
+      const headers = { "a2a-version": "1.0", ...(authorization && { authorization }) };
+      const response = await fetch(`${url}/rest/tasks/t1`, { headers });
+      expect([response.status, response.headers.get("www-authenticate")]).toEqual([
+        401,
+        'Bearer realm="a2a"',
+      ]);
+    },
+  );
+
   it("joins a repeat only for the same credentials, and only while they are good", async () => {
     const peer = await privateAgent();
     const gateway = await gatewayTo(peer);

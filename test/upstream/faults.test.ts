@@ -73,6 +73,7 @@ it.each([
   [-32602, "KeyError: 'city'", "INVALID_PARAMS", "The agent found the request invalid."],
   [-32602, "cannot open /srv/agent/x.db", "INVALID_PARAMS", "The agent found the request invalid."],
   [-32004, "not at 127.0.0.1", "UNSUPPORTED_OPERATION", "The agent does not support this."],
+  [-32601, "No such method", "UNSUPPORTED_OPERATION", expect.stringContaining("does not serve")],
   [-32603, "password authentication failed", "INTERNAL", "The agent behind this gateway failed."],
 ])("passes on error %i %j by its reason", async (code, text, reason, message) => {
   const peer = await startScriptedAgent(

@@ -94,7 +94,7 @@ export class Delegation {
         signal: call.signal,
       });
     } catch (error) {
-      if (!hasReason(error, "UNSUPPORTED_OPERATION", "METHOD_NOT_FOUND")) throw error;
+      if (!hasReason(error, "UNSUPPORTED_OPERATION")) throw error;
       return this.listOneByOne(request, call);
     }
     const tasks: Task[] = [];

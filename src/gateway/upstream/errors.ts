@@ -23,6 +23,7 @@ const FAILURES: Partial<Record<Reason, string>> = {
   NEGOTIATION_FAILED: "This gateway cannot reach its agent on terms that its policy allows.",
   DEADLINE_EXCEEDED: "The agent behind this gateway did not answer in time.",
   INVALID_AGENT_RESPONSE: "The agent behind this gateway gave an answer that is not valid A2A.",
+  INVALID_REQUEST: "The agent behind this gateway did not accept the request.",
   VERSION_NOT_SUPPORTED:
     "The agent behind this gateway refuses the protocol version that its own card offers.",
   OUTCOME_UNKNOWN:
@@ -65,6 +66,15 @@ export function errorForCaller(error: unknown, { concealment, forwardsCredential
   // An address that the guard refused is the gateway's trouble, though it is worded as a caller's.
   if (rule?.startsWith("egress.") && reason === "INVALID_PARAMS" && !isAnswer(error)) {
     return errorForCaller(error.with({ reason: "NEGOTIATION_FAILED" }), { concealment, forwardsCredentials });
+  }
+  // The gateway does have the caller's method, and over HTTP+JSON a 404 would read as a missing task.
+  if (reason === "METHOD_NOT_FOUND") {
+    const message = "The agent behind this gateway does not serve an operation that this needs.";
+    return new A2AError("UNSUPPORTED_OPERATION", message, {
+      rule: "upstream.method",
+      metadata,
+      cause: error,
+    });
   }
   const shown = (text: string | undefined): string | undefined =>
     text && text.length <= LONGEST_TEXT && !INTERNALS.test(text) && !concealment.isRevealedBy(text)

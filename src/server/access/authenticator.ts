@@ -25,6 +25,13 @@ export function issuedPrincipal(method: string, issuer: string, subject: string)
   return `${method}:${issuer.replace(/[%#]/g, encodeURIComponent)}#${subject}`;
 }
 
+/** A scheme's entry in WWW-Authenticate. */
+export function challengeOf(scheme: SecurityScheme): string {
+  const takesTokens = scheme.oauth2SecurityScheme ?? scheme.openIdConnectSecurityScheme;
+  const otherwise = takesTokens ? "Bearer" : scheme.apiKeySecurityScheme ? "ApiKey" : "Custom";
+  return `${scheme.httpAuthSecurityScheme?.scheme ?? otherwise} realm="a2a"`;
+}
+
 export function signInRequired(): A2AError {
   return new A2AError("UNAUTHENTICATED", "This call needs credentials.", {
     rule: "auth.missing",

@@ -1,14 +1,12 @@
 import type { CustomAuth } from "../settings/auth.ts";
-import type { Authenticator } from "./authenticator.ts";
+import { type Authenticator, challengeOf } from "./authenticator.ts";
 
 export function customAuthenticator(hook: CustomAuth): Authenticator {
   const { scheme } = hook;
-  const takesTokens = scheme.oauth2SecurityScheme ?? scheme.openIdConnectSecurityScheme;
-  const word = scheme.httpAuthSecurityScheme?.scheme ?? (takesTokens ? "Bearer" : "Custom");
   return {
     name: "custom",
     scheme,
-    challenge: `${word} realm="a2a"`,
+    challenge: challengeOf(scheme),
     async authenticate(credentials) {
       const identity = await hook.authenticate(credentials);
       if (!identity) return undefined;

@@ -1,10 +1,12 @@
 import type { InboundCall } from "../../bindings/binding.ts";
 import { requestTooLarge } from "../../bindings/http/request-body.ts";
 import type { Identity } from "../../protocol/caller.ts";
+import { checkDepth } from "../../protocol/codec/json-depth.ts";
 import type { SendMessageRequest } from "../../protocol/model.ts";
 import { OPERATIONS, type Operation, type ServiceParameters } from "../../protocol/operations.ts";
 import { EXTENSIONS_PARAMETER } from "../../protocol/parameters.ts";
 import { extended } from "../../protocol/values.ts";
+import { challengeOf } from "../access/authenticator.ts";
 import { checkRules } from "../access/rules.ts";
 import type { Deployment } from "../agent/deployment.ts";
 import type { Offer } from "../agent/offer.ts";
@@ -24,7 +26,9 @@ import {
 import { callerKey } from "./refusals.ts";
 
 /** The members of a request that admission reads. */
-export type AnyRequest = Partial<Pick<SendMessageRequest, "tenant" | "message" | "configuration">>;
+export type AnyRequest = Partial<
+  Pick<SendMessageRequest, "tenant" | "message" | "configuration" | "metadata">
+>;
 
 /** One call to one agent, from its first check until its result or the end of its stream. */
 export class Visit {
@@ -38,6 +42,7 @@ export class Visit {
   private readonly parameters: ServiceParameters;
   private readonly began = performance.now();
   private quotaKey: string | undefined;
+  private offer: Offer | undefined;
   private request: AnyRequest | undefined;
   private admitted: Admitted | undefined;
   private isOver = false;
@@ -61,7 +66,7 @@ export class Visit {
     });
     this.parameters = this.span ? this.span.inject({ ...call.parameters }) : call.parameters;
     this.deployment.hold();
-    shared.load.calls++;
+    shared.load.enter();
   }
 
   /** The checks that need no card. They come first, so that a caller they refuse sets off no work. */
@@ -86,11 +91,15 @@ export class Visit {
   admit<Request>(offer: Offer, decode: () => Request): [Request, Admitted] {
     const { call } = this;
     const { capabilities } = offer.card;
+    this.offer = offer;
     checkVersion(call, offer.versions);
     checkOperation(this.operation, capabilities);
     const extensions = activateExtensions(call.parameters, capabilities.extensions ?? []);
     const request = decode() as Request & AnyRequest;
     this.request = request;
+    const { jsonDepth } = this.deployment.limits;
+    if (request.metadata) checkDepth(request.metadata, jsonDepth, ["metadata"]);
+    if (request.message?.metadata) checkDepth(request.message.metadata, jsonDepth, ["message", "metadata"]);
     if (request.configuration?.taskPushNotificationConfig) checkCapability("pushNotifications", capabilities);
 
     // The tenant that routes to this agent is only its address, so its tasks are the same as by its path.
@@ -108,7 +117,7 @@ export class Visit {
     if (this.isOver) return;
     this.isOver = true;
     const { shared, agent, call } = this;
-    shared.load.calls--;
+    shared.load.leave();
     this.deployment.release();
     if (this.quotaKey !== undefined) agent.quotas.leave(this.quotaKey);
 
@@ -117,6 +126,10 @@ export class Visit {
     const { binding, version } = call;
     const { method } = OPERATIONS[this.operation];
     this.span?.end(failure);
+    if (failure?.reason === "UNAUTHENTICATED" && this.offer?.isDelegated) {
+      const challenges = Object.values(this.offer.card.securitySchemes ?? {}).map(challengeOf);
+      call.replyParameters["www-authenticate"] = [...new Set(challenges)].join(", ");
+    }
     shared.metrics?.countCall({ agent: agent.name, binding, operation: method }, failure, ms);
     if (failure && this.wasRefused()) {
       agent.refusals.record(

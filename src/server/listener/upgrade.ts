@@ -3,14 +3,14 @@ import type { HttpExchange } from "../../bindings/http/exchange.ts";
 import { NodeExchange } from "../../bindings/http/node-exchange.ts";
 
 /**
- * Java's client and `curl --http2` offer an upgrade to h2c with ordinary requests. Node would hand those
- * over as upgrades, with their bodies unread, so this hides the offer from it.
+ * Some clients offer an upgrade with ordinary requests: Java's and `curl --http2` to h2c, Apache's to TLS.
+ * Node would hand those over with their bodies unread, so this hides from it every offer but WebSocket's.
  */
 export class Http1Request extends IncomingMessage {
   declare private offersUpgrade: boolean;
 
   get upgrade(): boolean {
-    return this.offersUpgrade && this.headers.upgrade !== "h2c";
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === "websocket";
   }
 
   set upgrade(offered: boolean) {
