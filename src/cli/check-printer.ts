@@ -1,4 +1,5 @@
 // A check on the terminal: the grid, a row at a time as it is filled, and then what was found.
+
 import {
   ABSENT,
   type Remark,
@@ -8,8 +9,9 @@ import {
   verdictOn,
 } from "../check/formats/wording.ts";
 import type { Progress, Report, Status } from "../check/report.ts";
+import { plural } from "../protocol/display.ts";
 import { type Cell, printGap, printLine, printSection } from "./terminal/output.ts";
-import { plural, type Tone } from "./terminal/text.ts";
+import type { Tone } from "./terminal/text.ts";
 
 const TONES: Readonly<Record<Status, Tone>> = {
   passed: "green",

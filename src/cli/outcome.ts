@@ -1,14 +1,15 @@
 // Shows what an agent answered, and says what can be done next.
+
 import { type Reply, replyFrom } from "../client/reply.ts";
 import type { TaskStream } from "../client/task-stream.ts";
 import { toJson } from "../protocol/codec/json-writer.ts";
+import { stateName } from "../protocol/display.ts";
 import { hasReason } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { isInterrupted, isTerminal, type SendMessageResponse, type Task } from "../protocol/model.ts";
 import { type AgentFlags, agentIn } from "./agent-flags.ts";
 import { EXIT } from "./failure.ts";
 import { EventPrinter, printEvent, printMessage } from "./task-printer.ts";
-import { stateName } from "./task-state.ts";
 import { printJson, remark } from "./terminal/output.ts";
 import { commandLine } from "./terminal/text.ts";
 

@@ -92,8 +92,3 @@ export async function withStoredAgents<T>(
     await Promise.all(agents.map(({ store }) => store.close()));
   }
 }
-
-/** The store writes an anonymous caller as the empty text. */
-export function principalOf(caller: string | undefined): string | undefined {
-  return caller === "anonymous" ? "" : caller;
-}

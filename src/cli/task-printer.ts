@@ -1,6 +1,8 @@
 // Tasks and their events as text: `Label: value` lines, and blocks that a blank line closes.
+
 import { mediaTypeOf } from "../parts/media-types.ts";
 import { FileExtent } from "../parts/output/file-extent.ts";
+import { formatBytes } from "../protocol/display.ts";
 import {
   type Artifact,
   isSettled,
@@ -12,7 +14,6 @@ import {
 } from "../protocol/model.ts";
 import { stateCell } from "./task-state.ts";
 import { printField, printGap, printLine, printText } from "./terminal/output.ts";
-import { formatBytes } from "./terminal/text.ts";
 
 /** Prints Parts as they come, joining the chunks of one text or file. */
 export class PartPrinter {

@@ -1,3 +1,4 @@
+import { stateName } from "../protocol/display.ts";
 import type { TaskState } from "../protocol/model.ts";
 import type { Cell } from "./terminal/output.ts";
 import type { Tone } from "./terminal/text.ts";
@@ -10,10 +11,6 @@ const TONES: Partial<Record<TaskState, Tone>> = {
   TASK_STATE_INPUT_REQUIRED: "yellow",
   TASK_STATE_AUTH_REQUIRED: "yellow",
 };
-
-export function stateName(state: TaskState): string {
-  return state.replace("TASK_STATE_", "").replace("_", "-").toLowerCase();
-}
 
 export function stateCell(state: TaskState): Cell {
   return [TONES[state], stateName(state)];

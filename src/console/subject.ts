@@ -46,7 +46,10 @@ export function connectTo(
   options: ConnectOptions,
 ): Promise<Client> {
   const chosen = { credentials: credentialsFor(subject, credentials), binding, version };
-  return connect(subject.url, { ...subject.reach, ...chosen, ...options });
+  return connect(subject.url, { ...subject.reach, ...chosen, ...options }).catch((error: unknown) => {
+    const isLacking = error instanceof A2AError && error.rule === "credentials.missing";
+    throw isLacking ? error.with({ hint: "Give them under Credentials, at the top of this page." }) : error;
+  });
 }
 
 /** Asks the agent now. */

@@ -14,7 +14,7 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The principal that a person means by a caller's name. */
+/** The store writes an anonymous caller as the empty text. */
 export function principalOf(caller: string | undefined): string | undefined {
   return caller === "anonymous" ? "" : caller;
 }

@@ -1,10 +1,10 @@
 import type { Verdict } from "../../parts/inspection.ts";
+import { formatBytes, principalOf, stateName } from "../../protocol/display.ts";
 import type { AuditEntry } from "../../store/search.ts";
 import { usageError } from "../failure.ts";
-import { principalOf, type StoreFlags, withStoredAgents } from "../stored-agents.ts";
-import { stateName } from "../task-state.ts";
+import { type StoreFlags, withStoredAgents } from "../stored-agents.ts";
 import { type Cell, printJson, printLine, printTable, remark } from "../terminal/output.ts";
-import { formatBytes, formatTime, type Tone } from "../terminal/text.ts";
+import { formatTime, type Tone } from "../terminal/text.ts";
 import { momentOf } from "../values.ts";
 
 interface AuditFlags extends StoreFlags {

@@ -5,6 +5,7 @@ import { lintCard } from "../../negotiation/card/lint.ts";
 import { signCard, verifyCard } from "../../negotiation/card/signature.ts";
 import { describeSchemes, wantedBy } from "../../negotiation/schemes.ts";
 import { toJson } from "../../protocol/codec/json-writer.ts";
+import { plural } from "../../protocol/display.ts";
 import * as schemas from "../../protocol/generated/a2a-schema.ts";
 import type { AgentCard } from "../../protocol/model.ts";
 import { readText } from "../../protocol/settings/text-file.ts";
@@ -20,7 +21,7 @@ import {
   remark,
 } from "../terminal/output.ts";
 import { withProgress } from "../terminal/progress.ts";
-import { commandLine, plural } from "../terminal/text.ts";
+import { commandLine } from "../terminal/text.ts";
 import { within } from "../values.ts";
 
 function find(reference: string | undefined, flags: AgentFlags): Promise<DiscoveredCard> {

@@ -4,13 +4,13 @@ import { checkAgent } from "../../check/check.ts";
 import { toHtml } from "../../check/formats/html.ts";
 import { toJUnit } from "../../check/formats/junit.ts";
 import type { Progress, Report } from "../../check/report.ts";
+import { plural } from "../../protocol/display.ts";
 import { fileError } from "../../protocol/settings/text-file.ts";
 import { type AgentFlags, agentIn, credentialsIn, policyIn } from "../agent-flags.ts";
 import { GridPrinter, printFindings } from "../check-printer.ts";
 import { EXIT } from "../failure.ts";
 import { printResult, remark } from "../terminal/output.ts";
 import { withProgress } from "../terminal/progress.ts";
-import { plural } from "../terminal/text.ts";
 import { timeoutOf } from "../values.ts";
 
 interface CheckFlags extends AgentFlags {

@@ -1,14 +1,15 @@
 import { type BlobStore, scopeOf } from "../../parts/blobs.ts";
 import type { Owner } from "../../protocol/caller.ts";
+import { plural, principalOf } from "../../protocol/display.ts";
 import { taskNotFound } from "../../protocol/errors.ts";
 import { blobLocationFor, openBlobs } from "../../store/blobs/open.ts";
 import type { AuditEntry, AuditQuery, Page, Search } from "../../store/search.ts";
 import type { Store } from "../../store/store.ts";
 import { EXIT, usageError } from "../failure.ts";
-import { principalOf, type StoreFlags, withStoredAgents } from "../stored-agents.ts";
+import { type StoreFlags, withStoredAgents } from "../stored-agents.ts";
 import { confirm } from "../terminal/confirm.ts";
 import { printField, printResult } from "../terminal/output.ts";
-import { formatTime, plural } from "../terminal/text.ts";
+import { formatTime } from "../terminal/text.ts";
 import { momentOf } from "../values.ts";
 
 interface DeleteFlags extends StoreFlags {

@@ -1,18 +1,16 @@
 import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { extension } from "mime-types";
-
 import { mediaTypeOf } from "../../parts/media-types.ts";
 import { FileExtent } from "../../parts/output/file-extent.ts";
+import { formatBytes, stateName } from "../../protocol/display.ts";
 import { type Artifact, isTerminal, type Part } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
 import { usageError } from "../failure.ts";
 import { DownloadFolder } from "../save-file.ts";
 import { type Session, withSession } from "../session.ts";
-import { stateName } from "../task-state.ts";
 import { printField, printResult, remark } from "../terminal/output.ts";
 import { type Advance, withProgress } from "../terminal/progress.ts";
-import { formatBytes } from "../terminal/text.ts";
 
 type Chunks = [first: Part, ...rest: Part[]];
 

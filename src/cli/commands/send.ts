@@ -1,6 +1,7 @@
 import type { SendOptions } from "../../client/client.ts";
 import { requestFor } from "../../client/messages.ts";
 import { inputModesOf } from "../../parts/media-types.ts";
+import { formatBytes } from "../../protocol/display.ts";
 import type { Part, SendMessageResponse, Task } from "../../protocol/model.ts";
 import { isRecord, type JsonObject } from "../../protocol/values.ts";
 import type { AgentFlags } from "../agent-flags.ts";
@@ -10,7 +11,6 @@ import { conclude, printResponse, readStream } from "../outcome.ts";
 import { aboutFlags, jsonFrom, partsFrom, readStdinText } from "../parts-from-flags.ts";
 import { type Session, withSession } from "../session.ts";
 import { withProgress } from "../terminal/progress.ts";
-import { formatBytes } from "../terminal/text.ts";
 
 interface SendFlags extends AgentFlags {
   readonly parts: readonly PartFlag[];

@@ -1,4 +1,5 @@
-import { formatBytes, inertLine } from "./text.ts";
+import { formatBytes } from "../../protocol/display.ts";
+import { inertLine } from "./text.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;

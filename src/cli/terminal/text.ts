@@ -31,15 +31,6 @@ export function paint(
   return tone ? styleText(tone, inertLine(text), { stream }) : inertLine(text);
 }
 
-export function formatBytes(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}iB`;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** A command that is safe to paste into a shell, whoever chose its words. */
 export function commandLine(...words: readonly string[]): string {
   // Started by npm or npx, the command is probably not on the user's own PATH.
