@@ -1,6 +1,7 @@
 import { isAnswer } from "../bindings/failures.ts";
 import type { Route, Terms } from "../negotiation/contract.ts";
-import { type A2AError, hasReason } from "../protocol/errors.ts";
+import { refusalError } from "../negotiation/refusal.ts";
+import { type A2AError, hasReason, isInDoubt } from "../protocol/errors.ts";
 import type { SendMessageRequest } from "../protocol/model.ts";
 import type { Operation, RequestOf } from "../protocol/operations.ts";
 import type { Errand, Link } from "./link.ts";
@@ -71,7 +72,7 @@ export class Failover {
     } else if (!(error.unsent ? isUnavailable : this.contradictsCard(error))) {
       return false;
     } else if (this.routesLeft === 0) {
-      return unlessAborted(this.renegotiate(), signal).catch(() => false);
+      return this.renegotiate(signal);
     } else {
       this.routesLeft--;
     }
@@ -80,12 +81,15 @@ export class Failover {
   }
 
   /** The card may have changed since it was read. Returns whether that gave the errand new terms. */
-  private async renegotiate(): Promise<boolean> {
+  private async renegotiate(signal: AbortSignal): Promise<boolean> {
     if (!this.mayRenegotiate || this.doubt) return false;
     this.mayRenegotiate = false;
     const { negotiator, options } = this.link;
-    await negotiator.refresh();
-    const { contract } = await negotiator.outcome(options.needs);
+    const outcome = negotiator.refresh().then(() => negotiator.outcome(options.needs));
+    const { contract, refusal } = (await unlessAborted(outcome, signal).catch(() => undefined)) ?? {};
+    // That the new card is not let in tells more than how the old route failed.
+    if (refusal?.code === "card.downgraded" || refusal?.code === "card.signature")
+      throw refusalError(refusal);
     if (contract === undefined || contract.id === this.errand.terms.id) return false;
     this.errand.terms = contract;
     this.index = 0;
@@ -98,6 +102,7 @@ export class Failover {
     const isMissing = reason === "METHOD_NOT_FOUND" && isSend(this.operation);
     return (
       isAnswer(error) &&
+      !isInDoubt(error) &&
       (isMissing || reason === "VERSION_NOT_SUPPORTED" || reason === "EXTENSION_SUPPORT_REQUIRED")
     );
   }

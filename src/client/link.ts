@@ -3,7 +3,7 @@ import { isAnswer } from "../bindings/failures.ts";
 import type { Needs, Route, Terms } from "../negotiation/contract.ts";
 import type { Negotiator } from "../negotiation/negotiator.ts";
 import { toProtobuf } from "../protocol/codec/protobuf-writer.ts";
-import { A2AError, hasReason } from "../protocol/errors.ts";
+import { A2AError, hasReason, isInDoubt } from "../protocol/errors.ts";
 import type { SendMessageRequest } from "../protocol/model.ts";
 import {
   type Call,
@@ -103,6 +103,12 @@ export class Link {
         return result;
       } catch (error) {
         if (!(error instanceof A2AError)) throw error;
+        if (failover && operation === "cancelTask" && error.reason === "TASK_NOT_CANCELABLE") {
+          // The attempt whose answer was lost may be what ended the task.
+          const { id, tenant } = request as RequestOf<"cancelTask">;
+          const task = await this.deliver("getTask", { id, tenant }, errand, signal);
+          if (task.status.state === "TASK_STATE_CANCELED") return task as ResultOf<Op>;
+        }
         failover ??= new Failover(this, errand, operation, request, first);
         await failover.after(error, signal);
       }
@@ -133,6 +139,7 @@ export class Link {
       } catch (error) {
         const isRefusedToken = hasReason(error, "UNAUTHENTICATED") && isAnswer(error);
         if (isRenewed || !isRefusedToken || !this.negotiator.invalidate(route, credentials)) throw error;
+        if (isSend(operation) && isInDoubt(error)) throw error;
       }
     }
   }

@@ -1,7 +1,7 @@
 // The ways in which following a task can go wrong.
 import { isAnswer } from "../bindings/failures.ts";
 import { refusalError } from "../negotiation/refusal.ts";
-import { A2AError, hasReason } from "../protocol/errors.ts";
+import { A2AError, hasReason, isInDoubt } from "../protocol/errors.ts";
 
 /** Trying again later may well work. */
 export function isPassing(error: unknown): error is A2AError {
@@ -28,8 +28,14 @@ export function isRefusal(error: unknown): error is A2AError {
   );
 }
 
+/** The operation itself is not to be had. What 0.3 cannot carry may be the answer of an agent that ran. */
 export function isUnsupported(error: unknown): error is A2AError {
-  return hasReason(error, "UNSUPPORTED_OPERATION", "METHOD_NOT_FOUND") && isAnswer(error);
+  return (
+    hasReason(error, "UNSUPPORTED_OPERATION", "METHOD_NOT_FOUND") &&
+    isAnswer(error) &&
+    !isInDoubt(error) &&
+    error.rule !== "version.cannot_carry"
+  );
 }
 
 export function emptyStream(): A2AError {

@@ -1,5 +1,5 @@
 import { toJsonText } from "../protocol/codec/json-writer.ts";
-import { type A2AError, disclose, hasReason } from "../protocol/errors.ts";
+import { type A2AError, disclose, hasReason, isInDoubt } from "../protocol/errors.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
 import { isSettled, type Message, type Task } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
@@ -158,8 +158,7 @@ export class PendingSend {
       this.reject(error);
       return;
     }
-    const isUnknown =
-      mayHaveRun || error.reason === "OUTCOME_UNKNOWN" || error.metadata?.outcome === "unknown";
+    const isUnknown = mayHaveRun || isInDoubt(error);
     const stored = commitEventually(this.core, facts.call.caller, {
       send: facts.repeatKey
         ? { key: facts.repeatKey, outcome: isUnknown ? { kind: "unknown" } : undefined }

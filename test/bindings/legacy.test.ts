@@ -74,7 +74,7 @@ describe("JSON-RPC", () => {
     const sent = [];
     const result = {
       id: "t1",
-      status: { state: "input-required", timestamp: "2027-01-02T03:04:05.123456", message: null },
+      status: { state: "input-required", timestamp: "2027-01-02 03:04:05.123456", message: null },
       artifacts: [{ artifactId: "a", parts: [{ type: "text", text: "hi", metadata: null }] }],
     };
     const url = await startHttpPeer((response, { headers }, body) => {

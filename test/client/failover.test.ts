@@ -70,6 +70,18 @@ describe.each([
     });
     expect((await (await clientOf(peer)).getTask({ id: "t1" })).id).toBe("t1");
   });
+
+  it.each([
+    ["CANCELED", { status: { state: "TASK_STATE_CANCELED" } }],
+    ["COMPLETED", { reason: "TASK_NOT_CANCELABLE" }],
+  ])("repeats a cancel, and tells the truth of a task that is by then %s", async (state, expected) => {
+    const peer = await startScriptedAgent({
+      CancelTask: (call) => (call.nth === 0 ? fail(call) : call.error(-32002)),
+      GetTask: (call) => call.result(taskIn(state)),
+    });
+    const agent = await clientOf(peer);
+    expect(await agent.cancelTask({ id: "t1" }).catch((error) => error)).toMatchObject(expected);
+  });
 });
 
 it("stays in doubt when a resend is refused, since the first may have run", async () => {
@@ -78,6 +90,33 @@ it("stays in doubt when a resend is refused, since the first may have run", asyn
   };
   const agent = await clientOf(await startScriptedAgent(script, DEDUPLICATING));
   expect((await failureOf(agent.send("hi"))).reason).toBe("OUTCOME_UNKNOWN");
+});
+
+it.each([
+  [-32601, { outcome: "unknown" }],
+  [-32004, { outcome: "unknown" }],
+  [-32004, { rule: "version.cannot_carry" }],
+])("does not send again after the error %i with %j, since the agent may have run", async (code, metadata) => {
+  const data = [
+    { "@type": "type.googleapis.com/google.rpc.ErrorInfo", domain: "a2a-protocol.org", metadata },
+  ];
+  const peer = await withTwoInterfaces({
+    SendStreamingMessage: ({ response, id }) =>
+      response
+        .writeHead(200, { "content-type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, error: { code, message: "Failed", data } })),
+    SendMessage: complete,
+  });
+  await failureOf((await clientOf(peer)).stream("pay").reply());
+  expect(peer.methods()).toEqual(["SendStreamingMessage"]);
+});
+
+it("names the downgrade when an agent comes back with an older card", async () => {
+  const peer = await startScriptedAgent({ "message/send": complete });
+  const agent = await clientOf(peer);
+  peer.card = { supportedInterfaces: [jsonRpcAt(peer.url, "0.3")] };
+  expect((await failureOf(agent.send("hi"))).rule).toBe("card.downgraded");
+  expect(peer.methods()).toEqual(["SendMessage"]);
 });
 
 it("does not fail over on an ordinary refusal", async () => {

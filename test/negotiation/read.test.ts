@@ -42,6 +42,11 @@ describe("interfaces", () => {
     },
   );
 
+  it("are the card's url if supportedInterfaces holds only names", () => {
+    const { card } = read({ url: AGENT, supportedInterfaces: ["a2a", "JSONRPC"] });
+    expect(card.supportedInterfaces).toEqual([at(AGENT, "JSONRPC", "0.3")]);
+  });
+
   it("of a hybrid card are its supportedInterfaces alone", () => {
     const { card, shape } = read({ url: "http://elsewhere.example", protocolVersion: "0.3.0" });
     expect([shape, card.supportedInterfaces]).toEqual(["hybrid", [at(`${AGENT}/rpc`)]]);

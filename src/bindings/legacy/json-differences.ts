@@ -24,6 +24,11 @@ const KINDS = {
 };
 const WITHOUT_ZONE = /T[\d:.]+$/;
 
+/** 0.3 asks only for ISO 8601. Python agents often give no zone, or a space before the time. */
+function liftTimestamp(legacy: unknown): unknown {
+  return typeof legacy === "string" ? legacy.replace(" ", "T").replace(WITHOUT_ZONE, "$&Z") : legacy;
+}
+
 /** TASK_STATE_INPUT_REQUIRED is "input-required", and ROLE_USER is "user". */
 function enumeration(
   field: string,
@@ -119,12 +124,10 @@ export const JSON_DIFFERENCES: Differences = new Map<Schema, Difference>([
   [
     schemas.TaskStatus,
     {
-      // 0.3 asks only for ISO 8601, and Python agents often give no zone.
       lift: ({ timestamp, ...legacy }) => ({
         ...legacy,
         state: state.lift(legacy),
-        timestamp:
-          typeof timestamp === "string" && WITHOUT_ZONE.test(timestamp) ? `${timestamp}Z` : timestamp,
+        timestamp: liftTimestamp(timestamp),
       }),
       lower: (current) => ({ ...current, state: state.lower(current) }),
     },

@@ -47,6 +47,10 @@ export function readInterfaces(card: Fields, repairs: Findings): AgentInterface[
 
   for (const [at, json] of entries.entries()) {
     const path = `supportedInterfaces[${at}]`;
+    if (typeof json === "string" && !/[:/]/.test(json)) {
+      repairs.error("address", path, "is a name with no address, and was left out.");
+      continue;
+    }
     const entry = isRecord(json) ? membersOf(schemas.AgentInterface, json) : { url: json };
     for (const name of ["protocolBinding", "protocolVersion"]) {
       if (!entry[name]) repairs.error("missing", `${path}.${name}`, "is required, and had to be inferred.");
