@@ -85,6 +85,7 @@ function apiRoute(api: Api, secrets: Secrets, logger: Logger): LocalRoute {
       if (!secrets.admits(request.headers.authorization)) {
         throw new A2AError("UNAUTHENTICATED", "The console needs the token that was printed at start.", {
           rule: "console.token",
+          hint: "Each start prints a new address. Open the latest.",
         });
       }
       await perform(api, endpointOf(request), request, reply);

@@ -11,7 +11,7 @@ import { Icon } from "./icon.tsx";
 import { ProblemNote } from "./states.tsx";
 
 const BITMAP = /^image\/(png|jpe?g|gif|webp|avif|bmp)$/;
-const LONGEST_SHOWN = 20_000;
+const LONGEST_SHOWN = 100_000;
 const MOST_PIECES = 200;
 const SAVING_MS = 60_000;
 

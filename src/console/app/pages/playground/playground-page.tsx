@@ -39,7 +39,7 @@ export function PlaygroundPage(): VNode {
   const [chosen, choose] = useState("");
   const [isDropping, setDropping] = useState(false);
   const canceling = useAction();
-  const tail = useTail<HTMLDivElement>();
+  const tail = useTail<HTMLDivElement>(conversation.turns.at(-1));
   useEffect(() => () => conversation.hangUp(), [conversation]);
 
   const entrances = new Map(status.value?.entrances.map((entrance) => [entrance.label, entrance]));
