@@ -30,6 +30,7 @@ export const UNHEARD = "transport.unheard";
 export const TOO_LARGE = "transport.packet_size";
 
 const NO_SUBSCRIBERS = 0x10;
+const MALFORMED_PACKET = 0x81;
 const PACKET_TOO_LARGE = 0x95;
 const LARGEST_PACKET = 2 ** 28 - 1;
 const LARGEST_WILL = 0xffff;
@@ -84,10 +85,10 @@ export class Broker {
     this.closed = new Promise((resolve) => socket.once("close", () => resolve(this.conclude())));
     this.client
       .on("error", (error) => {
-        this.cause ??= error;
+        this.cause = error;
       })
       .on("disconnect", ({ reasonCode }) => {
-        this.cause ??= { code: reasonCode };
+        this.cause = { code: reasonCode };
         socket.destroy();
       })
       .on("packetreceive", (packet) => {
@@ -164,10 +165,16 @@ export class Broker {
     settle: (failure: A2AError | undefined) => void,
   ): void {
     this.client.publish(topic, payload, { qos: 1, retain, properties }, (error, packet) => {
-      if (!this.unsettled.delete(settle)) return;
+      const refusal = refused("a message", codeOf(error));
+      if (error && !refusal) {
+        // The connection is ending or of no use. Its end settles everything, with the real cause.
+        this.cause ??= error;
+        this.socket.destroy();
+        return;
+      }
       const isUnheard = this.unheard.delete(packet?.messageId) && !retain;
-      if (error) settle(refused("a message", codeOf(error)) ?? connectionLost(error, false));
-      else settle(isUnheard ? nobodyListens() : undefined);
+      this.unsettled.delete(settle);
+      settle(isUnheard ? nobodyListens() : refusal);
       const [next] = this.waiting;
       if (next && this.waiting.delete(next)) next();
     });
@@ -200,7 +207,10 @@ function refused(what: string, code: unknown): A2AError | undefined {
   const why = (ReasonCodes as Record<number, string>)[code] || `code ${code}`;
   return new A2AError("UNAVAILABLE", `The broker refused ${what} (${why}).`, {
     rule: "transport.broker",
-    hint: "Check the broker's username and password, and the topics that it allows.",
+    hint:
+      code === MALFORMED_PACKET
+        ? "The broker may have a size limit that it does not announce as its Maximum Packet Size."
+        : "Check the broker's username and password, and the topics that it allows.",
     unsent: true,
   });
 }

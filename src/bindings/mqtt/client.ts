@@ -16,6 +16,7 @@ import {
   VERSION,
   writeParameters,
 } from "./parameters.ts";
+import { vanishedIn } from "./presence.ts";
 import { MQTT } from "./settings.ts";
 import { isPlainTopic, Topics, uniqueSuffix } from "./topics.ts";
 
@@ -67,7 +68,12 @@ class Connection {
     const line = await connectAsCaller(target);
     const { broker, replyTopic } = line;
     broker.closed.then((error) => this.end(error));
-    broker.onMessage = (message) => this.receive(line, message);
+    broker.onMessage = (message) => {
+      if (message.topic === replyTopic) this.receive(line, message);
+      else this.notice(vanishedIn(message));
+    };
+    // Without this, a replica that vanishes is still noticed, but only by its silence.
+    broker.subscribe(this.topics.discovery).catch(() => {});
     await broker.subscribe(replyTopic).catch(async (error: unknown) => {
       this.end(error as A2AError);
       await broker.close();
@@ -89,6 +95,13 @@ class Connection {
       broker.publish(
         writeFrame({ topic: inbox, responseTopic: replyTopic, correlationData }, signal("stop")),
       );
+  }
+
+  private notice(vanished: string | undefined): void {
+    if (vanished === undefined) return;
+    const inbox = this.topics.inbox(vanished);
+    for (const call of this.calls.values())
+      if (call.inbox === inbox) call.broken(connectionLost(undefined, false));
   }
 
   private end(error: A2AError): void {

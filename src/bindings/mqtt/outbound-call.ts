@@ -26,9 +26,10 @@ export interface Outgoing {
 /** One client call. The first replica to answer has it, and no other is listened to. */
 export class OutboundCall implements Flow, LaneEnd {
   readonly pending: PendingCall;
+  /** Of the replica that has the call. */
+  inbox: string | undefined;
   private readonly outgoing: Outgoing;
   private lane: Lane | undefined;
-  private inbox: string | undefined;
   private batch: StreamItem[] = [];
   /** Of the event whose frames are arriving. */
   private sequence: number | undefined;

@@ -24,6 +24,11 @@ export function announcement(
   return { topic, payload, retain: true, properties: { userProperties } };
 }
 
+/** The replica whose Will this is, if it is one. */
+export function vanishedIn({ properties: { userProperties = {} } }: Publication): string | undefined {
+  return userProperties[SOURCE] === "lwt" ? String(userProperties[REPLICA]) : undefined;
+}
+
 /** A card is signed anew each time it is asked for, so only the key's name counts as a change. */
 function essenceOf(card: AgentCard): string {
   return JSON.stringify({ ...card, signatures: card.signatures?.map((signature) => signature.protected) });

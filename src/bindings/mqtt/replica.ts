@@ -3,7 +3,6 @@ import { Egress } from "../../egress/egress.ts";
 import { allowanceFor } from "../../negotiation/trust.ts";
 import type { Site } from "../binding.ts";
 import { Broker } from "./broker.ts";
-import { type Path, signal, writeFrame } from "./frames.ts";
 import { announcement, Presence } from "./presence.ts";
 import type { MqttSettings } from "./settings.ts";
 import { Sharing } from "./sharing.ts";
@@ -30,12 +29,11 @@ export class Replica {
   private readonly url: URL;
   private readonly topics: Topics;
   private readonly egress: Egress;
-  /** Kept across connections, so that callers believe the news that their calls were dropped. */
+  /** Kept across connections, so that a new one takes the place of one that the broker still believes in. */
   private readonly name = uniqueSuffix();
   private readonly inbox: string;
   private readonly stopping = new AbortController();
   private session: Session | undefined;
-  private dropped: Path[] = [];
   private lastProblem: string | undefined;
 
   constructor(site: Site, settings: MqttSettings, address: URL) {
@@ -61,7 +59,7 @@ export class Replica {
     sharing.withdraw();
     const finished = Promise.allSettled([presence.leave(), switchboard.idle()]);
     await Promise.race([finished, sleep(FLUSH_MS, undefined, { ref: false })]);
-    tellDropped(broker, switchboard.abort());
+    switchboard.abort();
     await broker.close();
   }
 
@@ -123,7 +121,7 @@ export class Replica {
       else sharing.hear(message);
     };
     broker.closed.then((error) => {
-      this.dropped.push(...switchboard.abort());
+      switchboard.abort();
       if (this.session?.broker !== broker || this.stopping.signal.aborted) return;
       this.session = undefined;
       this.report(error, "Lost the MQTT broker. Trying again");
@@ -137,7 +135,6 @@ export class Replica {
       await broker.close();
       throw error;
     }
-    tellDropped(broker, this.dropped.splice(0));
     return { broker, presence, sharing, switchboard };
   }
 
@@ -146,9 +143,4 @@ export class Replica {
     if (String(err) !== this.lastProblem) this.site.logger.warn({ err, broker: this.url.host }, message);
     this.lastProblem = String(err);
   }
-}
-
-/** Spares the callers a wait for silence. Their tasks go on, and can be followed again. */
-function tellDropped(broker: Broker, paths: readonly Path[]): void {
-  for (const path of paths) broker.publish(writeFrame(path, signal("stop")));
 }

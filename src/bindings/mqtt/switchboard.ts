@@ -76,10 +76,10 @@ export class Switchboard {
     await Promise.all(this.calls.values());
   }
 
-  /** Ends every call. Gives the paths of the callers that can be told so. */
-  abort(): Path[] {
+  /** Ends every call, and tells the callers that can still be told. Their tasks go on. */
+  abort(): void {
+    for (const { lane } of this.framed.values()) lane.stop();
     for (const call of this.calls.keys()) call.abort();
-    return [...this.framed.values()].map(({ lane }) => lane.path);
   }
 
   /** The agent publishes with its own rights, so a caller must not be able to aim it at just any topic. */
