@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { toJsonText } from "../protocol/codec/json-writer.ts";
 import { mapItems, startingWith } from "../protocol/event-streams.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
-import type { Message, SendMessageRequest, StreamResponse, Task } from "../protocol/model.ts";
+import type { Message, SendMessageRequest, StreamResponse } from "../protocol/model.ts";
 import {
   type EventStream,
   type Invoke,
@@ -18,6 +18,7 @@ import type { SendOutcome } from "../store/store.ts";
 import type { Core } from "./core.ts";
 import type { AdmittedCall } from "./executor.ts";
 import { commitEventually } from "./persistence.ts";
+import { renamed } from "./renaming.ts";
 import { awaitClaim } from "./repeats.ts";
 
 /** The member of each request that names a task. */
@@ -145,16 +146,4 @@ class Aliases {
 
 function keyOf(alias: string): string {
   return `alias ${alias.toLowerCase()}`;
-}
-
-/** The members that hold a task's id, or hold something that may. Parts and metadata are the users' own. */
-const HOLDERS = ["task", "message", "statusUpdate", "artifactUpdate", "status", "history", "configs"];
-
-function renamed(value: unknown, taskId: string, alias: string): unknown {
-  if (Array.isArray(value)) return value.map((member) => renamed(member, taskId, alias));
-  const copy: Record<string, unknown> = { ...(value as Task) };
-  if (copy.taskId === taskId) copy.taskId = alias;
-  else if (copy.id === taskId) copy.id = alias;
-  for (const name of HOLDERS) if (copy[name]) copy[name] = renamed(copy[name], taskId, alias);
-  return copy;
 }

@@ -10,7 +10,7 @@ import { notCancelable } from "./refusals.ts";
 import { endingWrite, statusNow } from "./statuses.ts";
 import { asHeld, assemble, readTask, requireHead } from "./task-log.ts";
 
-/** How long a remote agent's last chunks get to arrive after it has confirmed a cancel. */
+/** How long a remote agent's last events get to arrive after it has answered a cancel. */
 const LAST_EVENTS_MS = 1000;
 
 /** Cancels tasks. Requests that overlap share one attempt, so a remote agent is asked once. */
@@ -37,7 +37,7 @@ export class Canceler {
     if (await this.cancelRemotely(head, request, call)) await this.end(head, call);
     const { task } = await readTask(core, call.caller, head.id);
     const { state } = task.status;
-    if (isTerminal(state) && state !== "TASK_STATE_CANCELED") throw notCancelable(state);
+    if (state !== "TASK_STATE_CANCELED") throw notCancelable(state);
     return task;
   }
 
@@ -61,7 +61,7 @@ export class Canceler {
     }
     if (!head.running) {
       await catchUp(core, call, stored, latest);
-    } else if (isTerminal(latest.status.state)) {
+    } else {
       await awaitState(core, call, head.id, isTerminal, AbortSignal.timeout(LAST_EVENTS_MS)).catch(
         (error: unknown) => {
           if (!hasReason(error, "CANCELED")) throw error;

@@ -1,6 +1,6 @@
 // The errors of a task's life cycle, in the words that callers read.
 import { A2AError } from "../protocol/errors.ts";
-import type { TaskState } from "../protocol/model.ts";
+import { isTerminal, type TaskState } from "../protocol/model.ts";
 
 export function takesNoMessages(state: TaskState): A2AError {
   return new A2AError("UNSUPPORTED_OPERATION", `The task has ended (${state}) and takes no more messages.`, {
@@ -26,7 +26,10 @@ export function nothingToFollow(state: TaskState): A2AError {
 }
 
 export function notCancelable(state: TaskState): A2AError {
-  return new A2AError("TASK_NOT_CANCELABLE", `The task has already ended (${state}).`);
+  const problem = isTerminal(state)
+    ? "has already ended"
+    : "has not been stopped by its agent, at least not yet";
+  return new A2AError("TASK_NOT_CANCELABLE", `The task ${problem} (${state}).`);
 }
 
 export function outcomeUnknown(): A2AError {

@@ -15,11 +15,13 @@ import type { MaybePromise } from "../protocol/values.ts";
 import { contextForCaller, messageInContext } from "./contexts.ts";
 import type { Core, RuntimeSettings } from "./core.ts";
 import type { AdmittedCall, Terms, Turn } from "./executor.ts";
+import { newId } from "./ids.ts";
 import { auditOf, type PendingSend } from "./pending-send.ts";
 import { commitEventually } from "./persistence.ts";
 import { reusedId, stoppedEarly, taskBusy } from "./refusals.ts";
+import { mayReuseId, renamed } from "./renaming.ts";
 import { endingWrite, failedStatus, statusEvent, statusNow } from "./statuses.ts";
-import { asHeld, noteOf, type StoredTask, type TaskNote } from "./task-log.ts";
+import { asHeld, noteOf, type StoredTask, type TaskNote, underAgentsIds } from "./task-log.ts";
 import { TaskWriter, type WriterListener } from "./task-writer.ts";
 import { bareTask, idsIn, Transcript } from "./transcript.ts";
 
@@ -47,6 +49,7 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   /** Undefined until there is a task. */
   private record: TaskRecord | undefined;
   private agentContextId: string | undefined;
+  private agentTaskId: string | undefined;
   /** Whether the agent has taken the message on, by saying anything about the task. */
   private isAccepted: boolean;
   private controller: AbortController | undefined;
@@ -81,7 +84,11 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
 
   /** Makes this a turn of a stored task. */
   continueTask(stored: StoredTask): TaskRecord {
-    ({ terms: this.terms, agentContextId: this.agentContextId } = noteOf(stored.head));
+    ({
+      terms: this.terms,
+      agentContextId: this.agentContextId,
+      agentTaskId: this.agentTaskId,
+    } = noteOf(stored.head));
     this.task = asHeld(stored).task;
     return this.keepRecord(stored.task, stored.head.sequence);
   }
@@ -91,14 +98,15 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
    * messages that race for a task, one is refused and its turn is over.
    */
   async takeWithMessage(stored: StoredTask, message: Message): Promise<void> {
-    const { transcript, writer } = this.continueTask(stored);
+    const record = this.continueTask(stored);
+    const { transcript, writer } = record;
     const entry = { message: messageInContext(message, writer.contextId) };
     transcript.told.apply(entry);
     writer.append(entry);
     writer.append(statusEvent(writer, statusNow("TASK_STATE_WORKING")));
     await writer.idle();
     if (this.isOver) return;
-    this.task = asHeld({ head: stored.head, task: transcript.told.snapshot() }).task;
+    this.task = this.asTold(record);
     this.send?.follow(writer.committed.snapshot(), writer.committedSequence);
   }
 
@@ -111,17 +119,9 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   }
 
   emit(event: StreamResponse): MaybePromise<void> {
-    if (this.isOver) return undefined;
-    try {
-      const inspecting = this.isAccepted ? this.record?.transcript.add(event) : this.acceptFirst(event);
-      if (!inspecting) return this.writer?.backlog();
-      return inspecting.then(
-        () => this.writer?.backlog(),
-        (error: unknown) => this.refuseOutput(error),
-      );
-    } catch (error) {
-      return this.refuseOutput(error);
-    }
+    const { record, agentTaskId } = this;
+    if (!record) return event.message || !mayReuseId(event) ? this.take(event) : this.takeUnderFreeId(event);
+    return this.take(agentTaskId === undefined ? event : renamed(event, agentTaskId, record.writer.id));
   }
 
   async dismissWaiters(failure: unknown): Promise<void> {
@@ -154,7 +154,7 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   }
 
   note(): string | undefined {
-    const { terms, agentContextId } = this;
+    const { terms, agentContextId, agentTaskId } = this;
     if (this.settings.executor.rerunsRequests && !this.isOver) {
       const { configuration, metadata } = this.request;
       const rerun = {
@@ -162,10 +162,10 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
         extensions: this.call.extensions,
         reruns: this.reruns,
       };
-      return JSON.stringify({ terms, agentContextId, ...rerun } satisfies TaskNote);
+      return JSON.stringify({ terms, agentContextId, agentTaskId, ...rerun } satisfies TaskNote);
     }
-    if (terms === undefined && agentContextId === undefined) return undefined;
-    return JSON.stringify({ terms, agentContextId } satisfies TaskNote);
+    if (terms === undefined && agentContextId === undefined && agentTaskId === undefined) return undefined;
+    return JSON.stringify({ terms, agentContextId, agentTaskId } satisfies TaskNote);
   }
 
   committed(writer: TaskWriter): void {
@@ -191,6 +191,33 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     if (!wasHeld) return;
     const task = endingWrite(writer.headFor(writer.status, false), failedStatus(writer, error));
     void commitEventually(core, owner, { task }).then(() => core.feeds.nudge(owner, writer.id));
+  }
+
+  private take(event: StreamResponse): MaybePromise<void> {
+    if (this.isOver) return undefined;
+    try {
+      const inspecting = this.isAccepted ? this.record?.transcript.add(event) : this.acceptFirst(event);
+      if (!inspecting) return this.writer?.backlog();
+      return inspecting.then(
+        () => this.writer?.backlog(),
+        (error: unknown) => this.refuseOutput(error),
+      );
+    } catch (error) {
+      return this.refuseOutput(error);
+    }
+  }
+
+  private async takeUnderFreeId(opening: StreamResponse): Promise<void> {
+    const { id } = idsIn(opening);
+    // If the store is out of reach, the commit that follows waits for it, and refuses an id that is taken.
+    const earlier = await this.core.store.readHead(this.owner, id).catch(() => undefined);
+    if (earlier) this.agentTaskId = id;
+    await this.take(earlier ? renamed(opening, id, newId()) : opening);
+  }
+
+  private asTold({ transcript }: TaskRecord): Task {
+    const { agentContextId, agentTaskId } = this;
+    return underAgentsIds(transcript.told.snapshot(), { agentContextId, agentTaskId });
   }
 
   private keepRecord(task: Task, sequence: number): TaskRecord {
@@ -294,19 +321,19 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
         audit: auditOf(facts, "output_refused", id, terms, error),
       });
       // Nobody will read what a remote agent goes on to produce. It may well have finished already.
-      const held = { task: record.transcript.told.snapshot(), terms };
+      const held = { task: this.asTold(record), terms };
       this.settings.executor.cancel?.(held, { id }, call).catch(() => {});
     }
     this.fail(error, true);
   }
 
   /** The task goes on elsewhere. It is followed again under newer settings, or else when its owner next asks. */
-  private loseSight({ transcript }: TaskRecord, error: A2AError): void {
+  private loseSight(record: TaskRecord, error: A2AError): void {
     const { settings } = this.core;
     const resume = settings.executor.resume?.bind(settings.executor);
     if (this.isSuperseded && resume) {
       this.settings = settings;
-      this.task = transcript.told.snapshot();
+      this.task = this.asTold(record);
       this.perform(resume);
     } else {
       this.finish();

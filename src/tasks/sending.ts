@@ -22,9 +22,10 @@ import { type Answer, auditOf, type Delivery, PendingSend, type SendFacts } from
 import type { Push } from "./push/push.ts";
 import { awaitState, checkHistoryLength, currentHead, followTask } from "./reading.ts";
 import { outcomeUnknown, takesNoMessages, taskBusy } from "./refusals.ts";
+import { referencesForAgent } from "./renaming.ts";
 import { awaitClaim, repeatKeyOf } from "./repeats.ts";
 import { RunningTurn } from "./running-turn.ts";
-import { asHeld, assemble, readTask, requireHead, type StoredTask } from "./task-log.ts";
+import { asHeld, assemble, readTask, type StoredTask } from "./task-log.ts";
 
 const INLINE_WEBHOOK = "configuration.taskPushNotificationConfig";
 
@@ -128,18 +129,18 @@ async function startTurn(
   forAgent: Message,
 ): Promise<void> {
   const { call, message } = pending.facts;
-  for (const [index, taskId] of message.referenceTaskIds?.entries() ?? []) {
-    await requireHead(core, call.caller, taskId, `message.referenceTaskIds[${index}]`);
-  }
+  const referenceTaskIds = message.referenceTaskIds && (await referencesForAgent(core, call.caller, message));
   const stored =
     message.taskId === undefined ? undefined : await taskToContinue(core, call, message, message.taskId);
-  const contextId = stored
-    ? asHeld(stored).task.contextId
+  const held = stored && asHeld(stored).task;
+  const contextId = held
+    ? held.contextId
     : message.contextId && (await contextForAgent(core, call.caller, message.contextId));
   core.closing.throwIfAborted();
 
+  const isAsSent = contextId === forAgent.contextId && !held && !referenceTaskIds;
   const forExecutor: SendMessageRequest = {
-    message: contextId === forAgent.contextId ? forAgent : { ...forAgent, contextId },
+    message: isAsSent ? forAgent : { ...forAgent, contextId, taskId: held?.id, referenceTaskIds },
   };
   const acceptedOutputModes = request.configuration?.acceptedOutputModes;
   if (acceptedOutputModes) forExecutor.configuration = { acceptedOutputModes };

@@ -23,6 +23,8 @@ export interface TaskNote {
   readonly terms?: Terms | undefined;
   /** What the agent calls the task's context, if not what the caller does. Empty when it gave none. */
   readonly agentContextId?: string | undefined;
+  /** What the agent calls the task, if it had given that id to an earlier one. */
+  readonly agentTaskId?: string | undefined;
   /** The rest of the running turn's request, and its active extensions, for an agent that may run it again. */
   readonly request?: Pick<SendMessageRequest, "configuration" | "metadata"> | undefined;
   readonly extensions?: readonly string[] | undefined;
@@ -35,11 +37,13 @@ export function noteOf({ note }: TaskHead): TaskNote {
 }
 
 export function asHeld({ head, task }: StoredTask): HeldTask {
-  const { terms, agentContextId } = noteOf(head);
-  return {
-    terms,
-    task: agentContextId === undefined ? task : { ...task, contextId: agentContextId || undefined },
-  };
+  const note = noteOf(head);
+  return { terms: note.terms, task: underAgentsIds(task, note) };
+}
+
+export function underAgentsIds(task: Task, { agentContextId, agentTaskId }: TaskNote): Task {
+  const named = agentTaskId === undefined ? task : { ...task, id: agentTaskId };
+  return agentContextId === undefined ? named : { ...named, contextId: agentContextId || undefined };
 }
 
 export function parseEvent(json: string): StreamResponse {

@@ -218,3 +218,20 @@ describe("the audit trail", () => {
     expect((await entries()).length).toBeLessThan(900);
   });
 });
+
+test("a whole number is written as one, whether it came as 1.0 or as a protobuf double", async () => {
+  const { url } = await startAgent();
+  const { id } = await caller(url, "GRPC").send(message("", { parts: [{ data: { n: 1 } }] }));
+  expect((await rpc(url, {}, "GetTask", { id })).text).toContain('{"n":1}');
+  const body = JSON.stringify(message("", { parts: [{ data: { n: 1 } }] })).replace('"n":1', '"n":1.0');
+  const headers = { "content-type": "application/json", "a2a-version": "1.0" };
+  const response = await fetch(`${url}/rest/message:send`, { method: "POST", headers, body });
+  expect(await response.text()).toContain('{"n":1}');
+});
+
+test("a subscription to an ended task is refused before any stream opens", async () => {
+  const { url } = await startAgent();
+  const { id } = await caller(url, "JSONRPC").send();
+  const { headers, text } = await rpc(url, {}, "SubscribeToTask", { id });
+  expect([headers["content-type"], JSON.parse(text).error.code]).toEqual(["application/json", -32004]);
+});

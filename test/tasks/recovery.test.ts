@@ -93,13 +93,15 @@ describe("a task that a stopped server left at work", () => {
 });
 
 describe("a task that waits for input", () => {
-  it("can be answered after a restart", async () => {
+  it("can be followed and answered after a restart", async () => {
     const store = storeFile();
     const agent = ({ task }) => (task ? "done" : inputRequired("?"));
     const before = await start(agent, { store });
     const taskId = (await before.send("go")).task.id;
     await before.server.close();
     const after = await start(agent, { store });
+    const subscription = await after.call("subscribeToTask", { id: taskId });
     expect((await after.send("yes", { taskId })).task.status.state).toBe("TASK_STATE_COMPLETED");
+    expect(await outline(subscription)).toEqual(["task INPUT_REQUIRED", "WORKING", "done", "COMPLETED"]);
   });
 });

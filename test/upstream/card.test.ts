@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { Concealment } from "../../src/gateway/upstream/concealment.ts";
 import { clientOf } from "../client/helpers.ts";
+import { freePort } from "../support/free-port.ts";
 import { jsonRpcAt, startScriptedAgent } from "../support/scripted-agent.ts";
 import { gatewayTo } from "./helpers.ts";
 
@@ -50,6 +51,17 @@ it.each([
   expect([...new Set(card.supportedInterfaces.map(({ protocolVersion }) => protocolVersion))]).toEqual(
     offered,
   );
+});
+
+it("puts its public prefix in place of the upstream's, in the addresses of both versions", async () => {
+  const peer = await startScriptedAgent({});
+  peer.card = { supportedInterfaces: [jsonRpcAt(`${peer.url}/backend/a2a`, "0.3")] };
+  const port = await freePort();
+  const publicUrl = `http://127.0.0.1:${port}/agents/echo`;
+  await gatewayTo(peer, {}, { port, publicUrl });
+  const card = await (await fetch(`${publicUrl}/.well-known/agent-card.json`)).json();
+  const urls = [card, ...card.additionalInterfaces, ...card.supportedInterfaces].map(({ url }) => url);
+  expect(new Set(urls)).toEqual(new Set([`${publicUrl}/jsonrpc`, `${publicUrl}/rest`, `127.0.0.1:${port}`]));
 });
 
 it("does not ask callers for credentials that the gateway holds", async () => {
