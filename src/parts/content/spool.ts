@@ -62,6 +62,7 @@ export class Spool implements Bytes {
       abandoned.register(this, this.file);
       await unlink(path);
     }
-    for (const held of this.chunks.splice(0)) await this.file.appendFile(held);
+    // In one piece, since each write waits a turn of the event loop, and the sender is blamed for a long wait.
+    await this.file.appendFile(Buffer.concat(this.chunks.splice(0)));
   }
 }
