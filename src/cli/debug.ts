@@ -1,10 +1,9 @@
+import { wireCensor } from "../client/secrets.ts";
 import type { NegotiationEvent } from "../negotiation/events.ts";
 import { type AgentFlags, credentialsIn } from "./agent-flags.ts";
 import { remark } from "./terminal/output.ts";
 
 const LONGEST_MESSAGE = 4000;
-/** A webhook's secrets travel in the body. */
-const SECRET_MEMBER = /("(?:token|credentials)"\s*:\s*)"(?:[^"\\]|\\.)*"/g;
 
 interface Observers {
   onWire?(direction: "sent" | "received", message: string): void;
@@ -13,21 +12,8 @@ interface Observers {
 
 /** Shows a fallback always, since none may be quiet, and the rest with --debug. */
 export function debuggerFor(flags: AgentFlags): Observers {
-  const { bearer, apiKey, headers = {} } = credentialsIn(flags) ?? {};
-  const secrets = [
-    bearer,
-    apiKey,
-    ...Object.values(headers).map((value) => value.replace(/^(bearer|basic) /i, "")),
-  ];
-
-  const show = (text: string): void => {
-    let shown = text.replace(SECRET_MEMBER, '$1"[hidden]"');
-    // The wire messages come without credentials, but an agent may quote one back.
-    for (const secret of secrets)
-      if (typeof secret === "string") shown = shown.replaceAll(secret, "[hidden]");
-    const cut = shown.length > LONGEST_MESSAGE ? `${shown.slice(0, LONGEST_MESSAGE)}…` : shown;
-    remark("Debug", `${Math.round(performance.now())}ms ${cut}`);
-  };
+  const censor = wireCensor(credentialsIn(flags), LONGEST_MESSAGE);
+  const show = (text: string): void => remark("Debug", `${Math.round(performance.now())}ms ${censor(text)}`);
 
   return {
     onWire: flags.debug ? (direction, message) => show(`${direction} ${message}`) : undefined,

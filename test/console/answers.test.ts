@@ -46,6 +46,22 @@ it("leaves the verdict to the gateway's rules, be they looser or stricter than a
   ]);
 });
 
+it("sends on every binding and version that it offers", async () => {
+  const { url } = await startAgent();
+  const { ask } = await startConsole(
+    { a: { url, path: "/", versions: ["1.0", "0.3"] } },
+    { websocket: true },
+  );
+  const { entrances } = (await ask("status")).value;
+  expect(entrances).toHaveLength(7);
+  for (const { binding, version, label } of entrances) {
+    const { all } = await ask("send", { binding, version, parts: [{ text: label }] });
+    expect(all("over")).toMatchObject([{ label }]);
+    expect(all("step").flatMap((step) => step.artifact?.parts ?? [])).toMatchObject([{ content: label }]);
+    expect(all("judgements").at(-1).verdict.accepted).toBe(true);
+  }
+});
+
 it("refuses JSON that would be changed on the way", async () => {
   const { ask } = await startConsole((await startAgent()).url);
   expect((await ask("send", { parts: [{ json: "12345678901234567891" }] })).problem.rule).toBe(

@@ -34,8 +34,8 @@ port: 8080
 # store: postgres://parley:\${DATABASE_PASSWORD}@localhost/parley
 # retention: 30d
 
-## Metrics, health and readiness.
-# operator: { port: 9090 }
+## A fixed port for the console, metrics, health and readiness.
+# operator: { port: 7279 }
 
 agents:
   ## Tasks are stored under the name: keep it when the agent moves, and give another agent another.
