@@ -38,7 +38,7 @@ export async function openColumns(
   source: string | URL | object,
   settings: Settings,
 ): Promise<{ accepted: AcceptedCard; columns: Column[] }> {
-  const { credentials, egress, broker, signal, timeout: timeoutMs } = settings;
+  const { credentials, egress, broker, onWire, signal, timeout: timeoutMs } = settings;
   const policy = checkSettings(policySchema, settings.policy ?? {});
   const negotiator = new Negotiator({
     source,
@@ -84,7 +84,7 @@ export async function openColumns(
       return { heading, obstacle: untested("It is another tenant's. Choose it with the policy's tenant.") };
 
     const binding = CLIENTS.find(({ name }) => name === protocolBinding) as BindingClient;
-    const shared = { label: heading.label, binding, broker, timeoutMs, signal };
+    const shared = { label: heading.label, binding, broker, onWire, timeoutMs, signal };
     const { contract, refusal } = outcomeFor(entry, heldIn(credentials ?? {}));
     const planned = outcomeFor(entry).contract;
     return {

@@ -26,7 +26,7 @@ import { EXTENSIONS_PARAMETER, type ProtocolVersion } from "../protocol/paramete
 import type { MaybePromise, OneOf } from "../protocol/values.ts";
 import { type Alteration, sendAltered } from "./altered.ts";
 
-export interface LaneOptions extends Pick<Target, "broker"> {
+export interface LaneOptions extends Pick<Target, "broker" | "onWire"> {
   readonly label: string;
   readonly binding: BindingClient;
   readonly route: Route;
@@ -114,6 +114,7 @@ export class Lane {
       broker,
       limits: REQUEST_LIMITS,
       onWire: (direction, message) => {
+        options.onWire?.(direction, message);
         if (direction === "received") for (const listen of this.listeners) listen(message);
       },
     };

@@ -6,7 +6,7 @@ import type { Progress } from "./report.ts";
 const text = z.string().min(1);
 
 export const checkOptions = linkOptions
-  .pick({ policy: true, credentials: true, egress: true, broker: true })
+  .pick({ policy: true, credentials: true, egress: true, broker: true, onWire: true })
   .extend({
     /** Sends no message and cancels nothing. */
     readOnly: z.boolean().default(false),

@@ -5,9 +5,11 @@ import { toHtml } from "../../check/formats/html.ts";
 import { toJUnit } from "../../check/formats/junit.ts";
 import type { Progress, Report } from "../../check/report.ts";
 import { plural } from "../../protocol/display.ts";
+import { A2AError } from "../../protocol/errors.ts";
 import { fileError } from "../../protocol/settings/text-file.ts";
 import { type AgentFlags, agentIn, credentialsIn, policyIn } from "../agent-flags.ts";
 import { GridPrinter, printFindings } from "../check-printer.ts";
+import { debuggerFor } from "../debug.ts";
 import { EXIT } from "../failure.ts";
 import { printResult, remark } from "../terminal/output.ts";
 import { withProgress } from "../terminal/progress.ts";
@@ -70,12 +72,20 @@ export async function check(reference: string | undefined, flags: CheckFlags): P
     credentials: credentialsIn(flags),
     timeout: flags.timeout === undefined ? undefined : timeoutOf(flags.timeout),
     signal: interruption.signal,
+    onWire: debuggerFor(flags).onWire,
     onProgress(progress: Progress): void {
       if (progress.cases.length === 0) announce(progress);
       grid?.show(progress);
     },
   };
-  const report = await withProgress("Checking", () => checkAgent(agentIn(flags, reference), options));
+  const report = await withProgress("Checking", () => checkAgent(agentIn(flags, reference), options)).catch(
+    (error: unknown) => {
+      if (!interruption.signal.aborted) throw error;
+      throw new A2AError("CANCELED", "The check was stopped, and no report was written.", {
+        hint: "The agent has been asked to cancel the tasks that the check started.",
+      });
+    },
+  );
 
   printResult(flags, report, () => printFindings(report));
   for (const { path, render } of files) {

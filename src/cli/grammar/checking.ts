@@ -24,6 +24,7 @@ export function check(): Command {
     command.addOption(option);
   }
   return command
+    .optionsGroup("Output:")
     .addHelpText(
       "after",
       `
