@@ -1,6 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { expect, it, onTestFinished } from "vitest";
+import { listening } from "../../bindings/support/scripted.ts";
 import { failureOf } from "../../bindings/support/wires.ts";
 import { folderWith } from "../../support/cli.ts";
 import { startCuttingProxy } from "../../support/cutting-proxy.ts";
@@ -45,6 +48,26 @@ it("divides requests, even those of many frames, and runs each once", async () =
   );
   const answers = (await Promise.all(sends)).map(({ task }) => task.artifacts[0].parts[0].text);
   expect([new Set(answers), runs.length]).toEqual([new Set(["a", "b"]), 10]);
+});
+
+it("passes nothing on where the broker can share the request topic itself", async () => {
+  const broker = await startBroker();
+  // Mosquitto shares any topic that does not start with $, so a proxy gives it another first character.
+  const swapping = (from, to) =>
+    async function* (chunks) {
+      for await (const chunk of chunks)
+        yield Buffer.from(chunk.toString("latin1").replaceAll(from, to), "latin1");
+    };
+  const proxy = createServer({ noDelay: true }, (socket) => {
+    const onward = connect({ host: "127.0.0.1", port: broker.port, noDelay: true });
+    pipeline(socket, swapping("$a2a", "_a2a"), onward, swapping("_a2a", "$a2a"), socket, () => {});
+  });
+  const url = await listening(proxy);
+  const { runs } = await startReplicas({ url });
+  const relayed = await listen(broker, "a2a/#");
+  const invoke = dialEcho({ url });
+  for (const _ of [1, 2, 3, 4]) await invoke("sendMessage", { message: message("hi") });
+  expect([runs.toSorted(), relayed.heard]).toEqual([["a", "a", "b", "b"], []]);
 });
 
 it.each([
