@@ -2,8 +2,8 @@ import { totalmem } from "node:os";
 import { getHeapStatistics } from "node:v8";
 import { A2AError } from "../../protocol/errors.ts";
 import type { HostSettings } from "../settings/host.ts";
+import { LOOK_EVERY_MS, Pace } from "./pace.ts";
 
-const SAMPLE_MS = 250;
 const RETRY_MS = 1000;
 const SAFE_SHARE = 0.8;
 const AVAILABLE_MEMORY = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
@@ -19,9 +19,9 @@ export class Load {
   calls = 0;
   isDraining = false;
   isShortOfMemory = false;
-  private isBehind = false;
+  private readonly pace = new Pace();
   private sampledAt = performance.now();
-  private readonly sampler = setInterval(() => this.sample(), SAMPLE_MS).unref();
+  private readonly sampler = setInterval(() => this.sample(), LOOK_EVERY_MS).unref();
 
   constructor(limits: HostSettings["shedding"]) {
     this.limits = limits;
@@ -33,9 +33,18 @@ export class Load {
 
   check(): void {
     this.checkRunning();
-    if (this.isShortOfMemory || this.isBehind || this.calls >= this.limits.calls) {
+    if (this.isShortOfMemory || this.pace.isSpent || this.calls >= this.limits.calls) {
       throw busy("server.overloaded", "The server is too busy to take this call.");
     }
+  }
+
+  enter(): void {
+    this.calls++;
+    this.pace.count();
+  }
+
+  leave(): void {
+    this.calls--;
   }
 
   close(): void {
@@ -43,10 +52,10 @@ export class Load {
   }
 
   private sample(): void {
-    const { memory = AVAILABLE_MEMORY * SAFE_SHARE, eventLoopDelay = Number.POSITIVE_INFINITY } = this.limits;
+    const { memory = AVAILABLE_MEMORY * SAFE_SHARE, eventLoopDelay } = this.limits;
     const { used_heap_size, heap_size_limit, external_memory } = getHeapStatistics();
     const now = performance.now();
-    this.isBehind = now - this.sampledAt - SAMPLE_MS > eventLoopDelay;
+    this.pace.look(now - this.sampledAt - LOOK_EVERY_MS, eventLoopDelay);
     this.isShortOfMemory =
       used_heap_size + external_memory > memory || used_heap_size > heap_size_limit * SAFE_SHARE;
     this.sampledAt = now;

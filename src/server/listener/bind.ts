@@ -2,6 +2,9 @@ import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
 import { A2AError } from "../../protocol/errors.ts";
 
+/** Connections that may wait to be accepted. Past Node's 511, a caller in a crowd stalls for seconds. */
+const BACKLOG = 4096;
+
 const HINTS: Readonly<Record<string, string>> = {
   EADDRINUSE: "Another program has that port. Stop it, or choose another port.",
   EACCES: "Ports below 1024 need privileges. Choose a higher one.",
@@ -14,7 +17,7 @@ export async function bind(
   field: string,
 ): Promise<number> {
   try {
-    await once(server.listen(port, host), "listening");
+    await once(server.listen(port, host, BACKLOG), "listening");
   } catch (cause) {
     const { code = "" } = cause as NodeJS.ErrnoException;
     throw new A2AError("INVALID_CONFIGURATION", `Cannot listen on ${host} port ${port} (${code}).`, {

@@ -10,6 +10,7 @@ import { NodeExchange } from "../../bindings/http/node-exchange.ts";
 import type { HostSettings } from "../settings/host.ts";
 import { bind } from "./bind.ts";
 import { Connections } from "./connections.ts";
+import { Intake } from "./intake.ts";
 import { Http1Request, upgradeExchange } from "./upgrade.ts";
 
 export type Serve = (exchange: HttpExchange, upgrade?: Upgrade) => void;
@@ -18,6 +19,12 @@ export type Serve = (exchange: HttpExchange, upgrade?: Upgrade) => void;
 const HTTP2_OPENING = "PRI";
 /** Above the limit on service parameters, so that admission can refuse those with a named rule. */
 const MAX_HEADER_BYTES = 64 * 1024;
+const MOST_STREAMS = 1000;
+/**
+ * A connection whose peer cancels more streams than this is dropped. The defaults, 1,000 and then 33 a second,
+ * are within reach of a client that leaves its subscriptions. Node 20 ignores these options.
+ */
+const RESET_LIMITS = { streamResetBurst: 10 * MOST_STREAMS, streamResetRate: MOST_STREAMS };
 const SWEEP_MS = 500;
 const CLOSING_POLL_MS = 10;
 
@@ -36,13 +43,14 @@ export class Listener {
 
   constructor(settings: HostSettings, serve: Serve) {
     this.settings = settings;
+    const intake = new Intake<HttpExchange>(serve);
     this.http1 = createHttp1Server(
       {
         maxHeaderSize: MAX_HEADER_BYTES,
         connectionsCheckingInterval: SWEEP_MS,
         IncomingMessage: Http1Request,
       },
-      (request, response) => serve(new NodeExchange(request, response)),
+      (request, response) => intake.pass(new NodeExchange(request, response)),
     );
     // Node silently drops the headers past this count. Their size is bound enough.
     this.http1.maxHeadersCount = 0;
@@ -54,18 +62,20 @@ export class Listener {
       maxHeaderListPairs: 2000,
       // In megabytes. Replies that wait for flow control count towards it, and the default is only 10.
       maxSessionMemory: 1024,
-      settings: { maxConcurrentStreams: 1000, initialWindowSize: 2 ** 20 },
+      settings: { maxConcurrentStreams: MOST_STREAMS, initialWindowSize: 2 ** 20 },
+      ...RESET_LIMITS,
     });
     this.http2.on("session", (session) => {
       session.setLocalWindowSize(2 ** 23);
       this.connections.addSession(session);
     });
-    this.http2.on("stream", (stream, headers) => serve(new Http2Exchange(stream, headers)));
+    this.http2.on("stream", (stream, headers) => intake.pass(new Http2Exchange(stream, headers)));
 
     this.front = settings.tls ? this.secureFront() : createTcpServer((socket) => this.sniff(socket));
     this.front.on("connection", (socket) => {
       socket.setNoDelay().setKeepAlive(true, this.settings.timeouts.idle);
       this.connections.addSocket(socket);
+      intake.noteConnection();
     });
     this.configure(settings);
   }
