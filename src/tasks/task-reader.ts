@@ -91,12 +91,14 @@ export class TaskReader implements AsyncIterableIterator<readonly StreamItem[]> 
   }
 
   offer(items: readonly LoggedItem[], bytes: number): void {
+    this.liveBytes += bytes;
     // A reader that is waiting takes the events at once, so their size does not count against it.
-    if (this.wake === undefined && this.liveBytes + bytes > BACKLOG_BYTES && this.first === undefined) {
+    if (this.wake === undefined && this.liveBytes > BACKLOG_BYTES && this.first === undefined) {
+      // It has to go to the log anyway, so nothing need be held for it meanwhile.
       this.isBehind = true;
+      this.live = [];
     } else {
       this.live.push(items);
-      this.liveBytes += bytes;
     }
     this.rouse();
   }
