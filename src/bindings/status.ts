@@ -43,7 +43,7 @@ function detailsOf(error: A2AError): [Schema, object][] {
   ];
   if (error.field) {
     const violation = {
-      field: clip(error.field, LONGEST.value),
+      field: clip(String(error.field), LONGEST.value),
       description: clip(error.message, LONGEST.value),
     };
     details.push([BadRequest, { fieldViolations: [violation] }]);

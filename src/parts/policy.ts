@@ -14,6 +14,7 @@ const count = z.int().min(1);
 
 const limitsSchema = z.strictObject({
   requestSize: byteSize.prefault("32MiB").describe("One request. A reply may be four times as large."),
+  outputSize: byteSize.prefault("512MiB").describe("All that an agent gives inline in one turn."),
   parts: count.default(1000).describe("Parts in one message."),
   jsonDepth: count.max(DEEPEST_JSON).default(REQUEST_LIMITS.jsonDepth).describe("Nesting of a JSON value."),
   jsonKeys: count.default(REQUEST_LIMITS.jsonKeys).describe("Keys in one JSON object."),

@@ -9,7 +9,9 @@ import { extended, isRecord } from "../protocol/values.ts";
 import type { AgentOutput, ArtifactOutput, Parts, ReplyOutput, StatusOutput } from "./agent.ts";
 
 export function isStatus(output: AgentOutput): output is StatusOutput {
-  return isRecord(output) && "says" in output && Boolean(schemas.TaskState.numbers.get(`${output.state}`));
+  return (
+    isRecord(output) && "state" in output && Boolean(schemas.TaskState.numbers.get(String(output.state)))
+  );
 }
 
 export function isReply(output: AgentOutput): output is ReplyOutput {

@@ -105,7 +105,7 @@ async function send(
       throw error;
     });
     const claim = first === "pending" ? await awaitClaim(core, call, repeatKey) : first;
-    if (claim !== "claimed") return join(core, facts, claim);
+    if (claim !== "claimed") return join(core, push, facts, claim);
   }
 
   const pending = new PendingSend(core, facts);
@@ -115,10 +115,11 @@ async function send(
   return pending.answer;
 }
 
-async function join(core: Core, facts: SendFacts, outcome: SendOutcome): Promise<Answer> {
+async function join(core: Core, push: Push, facts: SendFacts, outcome: SendOutcome): Promise<Answer> {
   const taskId = outcome.kind === "task" ? outcome.taskId : undefined;
   await core.store.commit(facts.call.caller, { audit: auditOf(facts, "repeated", taskId) });
   if (outcome.kind === "unknown") throw outcomeUnknown();
+  if (taskId && facts.webhook) await push.add(facts.call.caller, taskId, facts.webhook, INLINE_WEBHOOK);
   return outcome.kind === "task" ? outcome : { message: fromJson(schemas.Message, JSON.parse(outcome.json)) };
 }
 

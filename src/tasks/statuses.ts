@@ -23,6 +23,9 @@ export function statusEvent({ id, contextId }: TaskIds, status: TaskStatus): Str
 /** Explains a failure in words, and again under `metadata.error` for programs. The error must be disclosed. */
 export function failedStatus({ id, contextId }: TaskIds, error: A2AError): TaskStatus {
   const { reason, rule, field, message, hint } = error;
+  const facts = Object.entries({ ...error.metadata, reason, rule, field }).flatMap(([key, value]) =>
+    value === undefined ? [] : [[key, String(value)]],
+  );
   return {
     ...statusNow("TASK_STATE_FAILED"),
     message: {
@@ -31,7 +34,7 @@ export function failedStatus({ id, contextId }: TaskIds, error: A2AError): TaskS
       taskId: id,
       role: "ROLE_AGENT",
       parts: [{ text: [message, rule && `(Rule ${rule}.)`, hint].filter(Boolean).join(" ").toWellFormed() }],
-      metadata: { error: { ...error.metadata, reason, ...(rule && { rule }), ...(field && { field }) } },
+      metadata: { error: Object.fromEntries(facts) },
     },
   };
 }

@@ -118,6 +118,35 @@ describe("an agent's failures", () => {
     expect(await stateOf((await send("go")).task.id)).toBe("TASK_STATE_FAILED");
   });
 
+  it("reports an A2AError whose details are not text, before or after an output", async () => {
+    const { send } = await start(function* ({ text }) {
+      if (text === "late") yield working();
+      throw new A2AError("INVALID_PARAMS", "Too many.", { field: ["guests"], metadata: { most: 8n } });
+    });
+    await expect(send("early")).rejects.toMatchObject({ field: "guests", metadata: { most: "8" } });
+    expect((await send("late")).task.status.message.metadata.error).toMatchObject({
+      field: "guests",
+      most: "8",
+    });
+  });
+
+  it("fails the task on metadata that a gRPC caller could not read", async () => {
+    const nested = (depth) => (depth === 0 ? 1 : { a: nested(depth - 1) });
+    const { send } = await start(() => inputRequired("?", nested(65)));
+    expect((await send("go")).task.status.message.metadata.error.rule).toBe("part.json_depth");
+  });
+
+  it.each(["x".repeat(100), { data: { rows: Array(50).fill(1) } }, working("x".repeat(100))])(
+    "stops an agent that never would (%#)",
+    async (output) => {
+      const endless = function* () {
+        for (;;) yield output;
+      };
+      const { send } = await start(endless, { parts: { limits: { outputSize: "2KiB" } } });
+      expect((await send("go")).task.status.message.metadata.error.rule).toBe("part.size");
+    },
+  );
+
   it("refuses the message when an A2AError comes before any output", async () => {
     const { send, stream } = await start(() => {
       throw new A2AError("UNSUPPORTED_OPERATION", "Not on Sundays.");

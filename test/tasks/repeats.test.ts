@@ -20,6 +20,17 @@ describe("repeated sends", () => {
     },
   );
 
+  it("add a webhook that the first send lacked, once", async () => {
+    const webhooks = { allow: { hosts: ["127.0.0.1"], schemes: ["http"] } };
+    const { send, call, server } = await start(() => inputRequired("?"), { webhooks });
+    const messageId = randomUUID();
+    const { task } = await send("go", { messageId });
+    const configuration = { taskPushNotificationConfig: { url: `${server.url}/hook` } };
+    for (const _ of [1, 2]) await send("go", { messageId, configuration });
+    const { configs } = await call("listTaskPushNotificationConfigs", { taskId: task.id });
+    expect(configs).toMatchObject([configuration.taskPushNotificationConfig]);
+  });
+
   it("are not repeats when the id was typed by hand, or the content differs", async () => {
     const agent = vi.fn(() => "done");
     const { send } = await start(agent);

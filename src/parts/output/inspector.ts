@@ -1,4 +1,5 @@
 // An agent's events. A Part that fails is not delivered, and what was delivered before it stays.
+import { jsonTextOf } from "../../protocol/codec/json-writer.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import {
   type Artifact,
@@ -11,7 +12,7 @@ import {
   type TaskStatus,
   type TaskStatusUpdateEvent,
 } from "../../protocol/model.ts";
-import type { MaybePromise } from "../../protocol/values.ts";
+import type { JsonValue, MaybePromise } from "../../protocol/values.ts";
 import { Batch, Candidate } from "../candidate.ts";
 import { examine, recordRefusal, screen } from "../examination.ts";
 import { withParts } from "../input.ts";
@@ -29,6 +30,10 @@ function concludes(state: TaskState): boolean {
   return isSettled(state) && !/FAILED|CANCELED|REJECTED/.test(state);
 }
 
+function sizeOf(value: JsonValue | undefined): number {
+  return value === undefined ? 0 : jsonTextOf(value).length;
+}
+
 export class Inspector implements OutputInspector {
   private readonly setup: Setup;
   private readonly inspection: Inspection;
@@ -36,6 +41,7 @@ export class Inspector implements OutputInspector {
   private readonly modes: Modes | undefined;
   /** The artifacts whose last file may yet be added to. */
   private open: Map<string, OpenArtifact> | undefined;
+  private produced = 0;
 
   constructor(setup: Setup, inspection: Inspection, earlier: Task | undefined) {
     this.setup = setup;
@@ -46,6 +52,7 @@ export class Inspector implements OutputInspector {
   }
 
   inspect(event: StreamResponse): MaybePromise<Events> {
+    this.checkBudget(event);
     if (event.artifactUpdate) return this.inspectArtifact(event, event.artifactUpdate, "artifact");
     if (event.statusUpdate) return this.inspectStatusUpdate(event, event.statusUpdate);
     if (event.task)
@@ -57,6 +64,22 @@ export class Inspector implements OutputInspector {
 
   private batch(modes?: Modes): Batch {
     return new Batch(this.setup, this.inspection, "output", modes);
+  }
+
+  /** A task is held in memory while it runs, so an agent that never stops must not be followed for ever. */
+  private checkBudget(event: StreamResponse): void {
+    const { artifactUpdate, statusUpdate, message, task } = event;
+    const { metadata } = artifactUpdate ?? statusUpdate ?? task ?? {};
+    if (metadata) checkMetadata(this.batch(), metadata, task ? "task" : "update");
+    const holder = artifactUpdate?.artifact ?? statusUpdate?.status.message ?? message;
+    this.produced += sizeOf(metadata) + sizeOf(holder?.metadata);
+    for (const part of holder?.parts ?? []) {
+      this.produced += (part.text ?? part.raw ?? part.url)?.length ?? sizeOf(part.data);
+      this.produced += sizeOf(part.metadata);
+    }
+    const { outputSize } = this.setup.limits;
+    if (this.produced <= outputSize) return;
+    throw this.batch().refusal("task", "part.size", `takes one turn's output past ${outputSize} bytes`);
   }
 
   private inspectArtifact(

@@ -65,6 +65,13 @@ export class Push {
     if (!hasRoom((await this.outbox.list(owner, taskId)) ?? [], webhook)) throw noRoom(field);
   }
 
+  /** For a repeat that brings a webhook which the first send did not. One that the task has keeps its place. */
+  async add(owner: Owner, taskId: string, webhook: Webhook, field: string): Promise<void> {
+    const present = await this.outbox.list(owner, taskId);
+    if (present?.some(({ config }) => config.id === webhook.config.id)) return;
+    if ((await this.outbox.put(owner, taskId, webhook)) === "no_room") throw noRoom(field);
+  }
+
   start(): void {
     this.dispatcher.start();
   }
