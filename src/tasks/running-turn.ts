@@ -5,6 +5,7 @@ import { type A2AError, disclose } from "../protocol/errors.ts";
 import {
   isInterrupted,
   isSettled,
+  isTerminal,
   type Message,
   type Part,
   type SendMessageRequest,
@@ -154,7 +155,10 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   }
 
   note(): string | undefined {
-    const { terms, agentContextId, agentTaskId } = this;
+    const { agentContextId, agentTaskId, writer } = this;
+    // The detail is for reaching the agent again, which nobody will once the task has ended.
+    const hasEnded = writer !== undefined && isTerminal(writer.status.state);
+    const terms = hasEnded && this.terms ? { ...this.terms, detail: undefined } : this.terms;
     if (this.settings.executor.rerunsRequests && !this.isOver) {
       const { configuration, metadata } = this.request;
       const rerun = {

@@ -1,11 +1,14 @@
 import type { X509Certificate } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { A2AError } from "../../protocol/errors.ts";
+import { KiB } from "../../protocol/limits.ts";
 import type { ServiceParameters } from "../../protocol/operations.ts";
 import { asBuffer } from "../../protocol/values.ts";
 import { BaseExchange, joinedHeaders, LINGER_MS, trustedCertificate, writeOrWait } from "./base-exchange.ts";
 import type { BodyFraming, HttpExchange, ResponseHeaders, ResponseStream } from "./exchange.ts";
 import { collectBody, requestTooLarge } from "./request-body.ts";
+
+const LONG_BODY = 64 * KiB;
 
 /** An exchange over node:http, also inside a framework whose body parser has run. */
 export class NodeExchange extends BaseExchange implements HttpExchange {
@@ -43,9 +46,11 @@ export class NodeExchange extends BaseExchange implements HttpExchange {
     return collectBody(this.request, this.headers["content-length"], limit, framing);
   }
 
-  respond(status: number, headers: ResponseHeaders, body: string | Uint8Array = ""): void {
+  respond(status: number, headers: ResponseHeaders, content: string | Uint8Array = ""): void {
     const { request, response } = this;
     if (response.headersSent) return;
+    // Node would join a string to the headers and measure it again, which for a long one is two more passes.
+    const body = typeof content === "string" && content.length > LONG_BODY ? Buffer.from(content) : content;
     const hasBody = status !== 204 && status !== 304;
     const all = hasBody ? { "content-length": Buffer.byteLength(body), ...headers } : headers;
     response.writeHead(status, this.withCommon(all)).end(body);
