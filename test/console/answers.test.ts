@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { quantile } from "../../src/console/traffic.ts";
 import { artifact, connect } from "../../src/index.ts";
 import { startAgent } from "../support/agent.ts";
 import { EXE, noise, PDF } from "../support/files.ts";
+import { startSdkAgent } from "../support/sdk-agent.ts";
 import { startConsole, startInspecting } from "./support.ts";
 
 const fileOf = (bytes: Buffer, mediaType?: string) => ({
@@ -60,6 +61,20 @@ it("sends on every binding and version that it offers", async () => {
     expect(all("step").flatMap((step) => step.artifact?.parts ?? [])).toMatchObject([{ content: label }]);
     expect(all("judgements").at(-1).verdict.accepted).toBe(true);
   }
+});
+
+it("inspects an agent written on the official SDK", async () => {
+  const agent = await startSdkAgent();
+  onTestFinished(() => agent.close());
+  const { ask } = await startInspecting(agent.url);
+  expect((await ask("status")).value).toMatchObject({ health: "up", terms: { label: "JSONRPC 1.0" } });
+  const { taskId, state } = (await ask("send", { parts: [{ text: "hello" }] })).all("step").at(-1).status;
+  expect(state).toBe("TASK_STATE_COMPLETED");
+  expect((await ask("tasks", { taskId })).value.rows).toMatchObject([{ taskId, state }]);
+  expect((await ask("tasks", { taskId: "none" })).value.rows).toEqual([]);
+  expect((await ask("timeline", { taskId })).all("step")[0].message.parts).toMatchObject([
+    { content: "hello" },
+  ]);
 });
 
 it("refuses JSON that would be changed on the way", async () => {
