@@ -109,6 +109,8 @@ export interface Target {
   readonly broker?: BrokerLogin | undefined;
   /** Shows each wire message, without credentials, to a debugging tool. */
   readonly onWire?: ((direction: "sent" | "received", message: string) => void) | undefined;
+  /** Is told how many bytes of a large request the connection has taken, on the standard bindings. */
+  readonly onUpload?: ((sent: number, total: number) => void) | undefined;
 }
 
 export interface RenewedToken {

@@ -3,7 +3,8 @@ import type { Egress } from "../egress/egress.ts";
 import type { Route } from "../negotiation/contract.ts";
 import { quoted, refusalError } from "../negotiation/refusal.ts";
 
-export interface ConnectionOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire" | "broker"> {
+export interface ConnectionOptions
+  extends Pick<Target, "limits" | "legacyFileBytes" | "onWire" | "onUpload" | "broker"> {
   readonly bindings: readonly BindingClient[];
   egressFor(route: Route): Egress;
   renewToken(route: Route, authorization: string): Promise<RenewedToken | undefined>;

@@ -19,7 +19,8 @@ import { Failover, routeAt } from "./failover.ts";
 import { isSend } from "./resending.ts";
 import { abandoned, unlessAborted, Watchdog } from "./watchdog.ts";
 
-export interface LinkOptions extends Pick<Target, "limits" | "legacyFileBytes" | "onWire" | "broker"> {
+export interface LinkOptions
+  extends Pick<Target, "limits" | "legacyFileBytes" | "onWire" | "onUpload" | "broker"> {
   readonly bindings: readonly BindingClient[];
   readonly needs?: Needs | undefined;
   readonly timeout: number;
@@ -52,7 +53,7 @@ export class Link {
   private isClosed = false;
 
   constructor(negotiator: Negotiator, options: LinkOptions) {
-    const { bindings, limits, legacyFileBytes, onWire, broker } = options;
+    const { bindings, limits, legacyFileBytes, onWire, onUpload, broker } = options;
     const egressFor = negotiator.egressFor.bind(negotiator);
     const renewToken = this.renewToken.bind(this);
     this.negotiator = negotiator;
@@ -62,6 +63,7 @@ export class Link {
       limits,
       legacyFileBytes,
       onWire,
+      onUpload,
       broker,
       egressFor,
       renewToken,

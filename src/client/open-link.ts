@@ -16,7 +16,7 @@ import { linkSettings } from "./settings.ts";
 export interface LinkInput
   extends Omit<z.input<typeof linkSettings>, "credentials">,
     Pick<NegotiatorOptions, "approve" | "baselines" | "egress" | "onEvent">,
-    Pick<Target, "onWire"> {
+    Pick<Target, "onWire" | "onUpload"> {
   readonly credentials?: Credentials | undefined;
   /** What the job cannot do without. An agent that lacks any of it is refused. */
   readonly needs?: Needs | undefined;
@@ -41,6 +41,7 @@ export const linkOptions = linkSettings.extend({
   egress: passedOn<"egress">(),
   onEvent: passedOn<"onEvent">(),
   onWire: passedOn<"onWire">(),
+  onUpload: passedOn<"onUpload">(),
 });
 
 interface Role

@@ -20,6 +20,7 @@ import {
 import { addRequestHeaders, takeReplyParameters } from "../http/parameters.ts";
 import { type Flow, PendingCall } from "../pending-call.ts";
 import { createTransport } from "../transport.ts";
+import { watchedUpload } from "../upload.ts";
 import { Channel, type Connection } from "./channel.ts";
 import { Deframer, frame, sequenceIn } from "./framing.ts";
 import { ACCEPTED_ENCODINGS, errorIn, GRPC, GRPC_DIALECTS, GRPC_TYPE, isGrpc, pathOf } from "./protocol.ts";
@@ -140,8 +141,10 @@ class GrpcRequest implements Flow {
       })
       .on("end", () => this.trailers && this.onEnd(this.trailers))
       .on("error", (error) => this.onLost(error))
-      .on("close", () => this.onLost(undefined))
-      .end(body);
+      .on("close", () => this.onLost(undefined));
+    const upload = watchedUpload(this.target, body);
+    if (upload) upload.slices.pipe(stream);
+    else stream.end(body);
   }
 
   private onHeaders(headers: IncomingHttpHeaders & IncomingHttpStatusHeader): void {

@@ -15,6 +15,7 @@ import {
   unsendable,
 } from "../failures.ts";
 import { type Flow, PendingCall } from "../pending-call.ts";
+import { watchedUpload } from "../upload.ts";
 import { Chunks } from "./chunks.ts";
 import { JSON_TYPE } from "./json-call.ts";
 import { addRequestHeaders, takeReplyParameters } from "./parameters.ts";
@@ -53,10 +54,19 @@ export function sendJson(
   const query = addRequestHeaders(headers, call.parameters, target.version);
   const path = query ? withQuery(request.path, query.toString()) : request.path;
   target.onWire?.("sent", `${verb} ${request.path}${body === undefined ? "" : `\n${body}`}`);
+  const upload = watchedUpload(target, body);
+  if (upload) headers["content-length"] = String(upload.size);
   const receiver = new JsonReceiver(target, request, call, inFlight);
   // Were it idempotent, undici could send it again.
   target.egress.dispatcher.dispatch(
-    { origin: target.url.origin, method: verb, path, headers, body, idempotent: false },
+    {
+      origin: target.url.origin,
+      method: verb,
+      path,
+      headers,
+      body: upload?.slices ?? body,
+      idempotent: false,
+    },
     receiver,
   );
   return receiver.pending.result;
