@@ -11,8 +11,7 @@ export { type ConnectOptions, connect } from "./client/connect.ts";
 export type { Input } from "./client/messages.ts";
 export { type Reply, textOf } from "./client/reply.ts";
 export type { TaskStream } from "./client/task-stream.ts";
-export { readGatewayConfig } from "./gateway/config.ts";
-export { type Gateway, type GatewayAgent, type GatewayOptions, startGateway } from "./gateway/gateway.ts";
+export type { Gateway, GatewayAgent, GatewayOptions } from "./gateway/gateway.ts";
 export { discover } from "./negotiation/card/discover.ts";
 export type { Finding } from "./negotiation/card/findings.ts";
 export { lintCard } from "./negotiation/card/lint.ts";
@@ -23,6 +22,7 @@ export type { Credentials } from "./negotiation/credentials/settings.ts";
 export type { Baseline, BaselineStore, Downgrade } from "./negotiation/downgrade.ts";
 export type { NegotiationEvent } from "./negotiation/events.ts";
 export type { Policy } from "./negotiation/policy.ts";
+export { createHandler, readGatewayConfig, serve, startGateway } from "./on-demand.ts";
 export { type CheckOptions, type CheckResult, checkParts } from "./parts/check.ts";
 export { explain } from "./parts/explain.ts";
 export type { Conversion, CustomRule, PartContext, Scanner } from "./parts/hooks.ts";
@@ -36,8 +36,8 @@ export type { Logger } from "./protocol/logger.ts";
 export * from "./protocol/model.ts";
 export type { JsonObject, JsonValue } from "./protocol/values.ts";
 export { generateApiKey, hashApiKey } from "./server/access/api-keys.ts";
-export { createHandler, type Handler, type HandlerOptions } from "./server/handler.ts";
-export { type Card, type ServeOptions, type Server, serve } from "./server/serve.ts";
+export type { Handler, HandlerOptions } from "./server/handler.ts";
+export type { Card, ServeOptions, Server } from "./server/serve.ts";
 export type { CustomAuth } from "./server/settings/auth.ts";
 export {
   type Agent,

@@ -1,5 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { isIP, type LookupFunction, connect as openTcp, type Socket, type TcpNetConnectOpts } from "node:net";
 import {
   createSecureContext,
@@ -7,7 +8,7 @@ import {
   type SecureContext,
   type SecureContextOptions,
 } from "node:tls";
-import { Agent, type Dispatcher } from "undici";
+import type { Agent, Dispatcher } from "undici";
 import { A2AError } from "../protocol/errors.ts";
 import { hostOf } from "./addresses.ts";
 import { AddressGuard, type Allowance, isEncrypted, portOf } from "./guard.ts";
@@ -24,6 +25,11 @@ export interface EgressOptions {
 }
 
 const CONNECT_TIMEOUT_MS = 10_000;
+
+/** It is slow to load, and many programs never send a request. */
+function loadUndici(): typeof import("undici") {
+  return createRequire(import.meta.url)("undici");
+}
 
 async function resolveBySystem(host: string): Promise<string[]> {
   return (await lookup(host, { all: true })).map(({ address }) => address);
@@ -46,7 +52,7 @@ export class Egress {
 
   /** Pooled HTTP/1.1 over guarded connections. It follows no redirects and sets no time limit on replies. */
   get dispatcher(): Dispatcher {
-    this.pool ??= new Agent({
+    this.pool ??= new (loadUndici().Agent)({
       headersTimeout: 0,
       bodyTimeout: 0,
       connect: ({ protocol, host }, done) => {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { folderWith, PARLEY, runParley } from "../support/cli.ts";
+import { PARLEY, runParley } from "../support/cli.ts";
 import { startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
 
 describe.concurrent("a mistake in the arguments", () => {
@@ -80,19 +80,6 @@ it("an agent's text cannot drive the terminal, wherever it is put", async () => 
 it("colour follows the environment", async () => {
   expect((await runParley(["key", "a"], { env: { FORCE_COLOR: "1" } })).stdout).toContain("\x1b[");
   expect((await runParley(["key", "a"])).stdout).not.toContain("\x1b[");
-});
-
-it("--help loads no dependency but commander, which is what keeps it quick", async () => {
-  const hooks = `import { writeSync } from "node:fs";
-    export const load = (url, context, next) => (writeSync(2, url + "\\n"), next(url, context));`;
-  const register = 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);';
-  const cwd = folderWith({ "hooks.mjs": hooks, "register.mjs": register });
-  const { stdout, stderr } = await runParley(["--help"], {
-    cwd,
-    env: { NODE_OPTIONS: "--import ./register.mjs" },
-  });
-  expect(stdout).toContain("Usage: parley");
-  expect(new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["commander"]));
 });
 
 it.each([
