@@ -31,7 +31,7 @@ afterEach(() => vi.unstubAllEnvs());
 
 describe("a file as people save it", () => {
   it.each([
-    ["nothing", "", {}],
+    ["only a comment", "# nothing yet", {}],
     ["only comments", "# port: 1\n", {}],
     ["an empty section", "limits:\n", {}],
     ["a blank value", "port:\ntoken: ~", {}],
@@ -123,7 +123,9 @@ describe("a mistake", () => {
     ["token: *nothing", "a.yaml:1: No anchor has this name."],
     ["token: ${TEST_UNSET}", "a.yaml:1: token needs the environment variable TEST_UNSET, which is not set."],
     ["token: ${file:absent}", "absent: no such file or directory."],
-    ["- port", "a.yaml:1: The top level must be a section of settings."],
+    ["- port", "a.yaml:1: The top level must be a section of settings, with any of: "],
+    [" \n", "a.yaml is empty."],
+    ["```yaml\nport: 1\n```", "a.yaml:1: This is a Markdown code fence. Remove the ``` lines."],
     [Buffer.from("\ufeffport: 1", "utf16le"), "a.yaml is not UTF-8 text."],
   ])("in %j is located and explained", async (text, message) => {
     await expect(read(text).settings).rejects.toMatchObject({

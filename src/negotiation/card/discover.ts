@@ -4,7 +4,7 @@ import { discard, type GetResponse, get, readBounded } from "../../egress/get.ts
 import { originOf } from "../../egress/guard.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { VERSION_PARAMETER } from "../../protocol/parameters.ts";
-import { readBytes } from "../../protocol/settings/text-file.ts";
+import { readBytes, USUAL_JSON_FAULTS } from "../../protocol/settings/text-file.ts";
 import { isRecord } from "../../protocol/values.ts";
 import { headersForCard } from "../credentials/authenticator.ts";
 import type { Credentials } from "../credentials/settings.ts";
@@ -62,7 +62,7 @@ export async function retrieve(
 ): Promise<Retrieval> {
   const { url } = source;
   if (url === undefined) {
-    const json = source.json ?? parseCardText(readBytes(source.file));
+    const json = source.json ?? parseCardText(readBytes(source.file), USUAL_JSON_FAULTS);
     return { discovered: { ...readCard(json), json }, freshForMs: FRESH_BY_DEFAULT_MS };
   }
   const tls = options.credentials?.tls;

@@ -27,13 +27,15 @@ export function invalidCard(problem: string): A2AError {
   });
 }
 
-export function parseCardText(bytes: Uint8Array): unknown {
+export function parseCardText(bytes: Uint8Array, syntaxHint?: string): unknown {
   if (bytes.length === 0) throw invalidCard("It is empty.");
   if (bytes.length > DOCUMENT_LIMITS.bytes) throw invalidCard("It is larger than 1 MiB.");
   try {
     return parseJson(bytes, DOCUMENT_LIMITS);
   } catch (error) {
-    throw error instanceof A2AError ? invalidCard(printable(error.message)) : error;
+    if (!(error instanceof A2AError)) throw error;
+    const invalid = invalidCard(printable(error.message));
+    throw syntaxHint && error.reason === "PARSE_ERROR" ? invalid.with({ hint: syntaxHint }) : invalid;
   }
 }
 

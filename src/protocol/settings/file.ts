@@ -43,6 +43,13 @@ export async function readSettingsFile<Schema extends z.ZodType>(
   path: string,
 ): Promise<z.output<Schema>> {
   const text = readText(path).replace(/\r\n?/g, "\n");
+  // A save that failed must not pass for a wish to have every default, least of all in a policy.
+  if (text.trim() === "") {
+    throw new A2AError("INVALID_CONFIGURATION", `${path} is empty.`, {
+      rule: "settings.syntax",
+      hint: "Write its settings, or {} to take every default.",
+    });
+  }
   const yaml = await import("yaml");
   const lineCounter = new yaml.LineCounter();
   // Pretty errors quote the line, which may hold a secret.
@@ -64,6 +71,8 @@ export async function readSettingsFile<Schema extends z.ZodType>(
 
   // A warning, such as an unknown tag, means that part of a value was dropped.
   const [fault] = [...document.errors, ...document.warnings];
+  const fence = fault ? text.search(/^```/m) : -1;
+  if (fence >= 0) throw malformed(fence, "This is a Markdown code fence", "Remove the ``` lines.");
   if (fault) throw malformed(fault.pos[0], fault.message.split(/[:;] /)[0] ?? "", SYNTAX_FIXES[fault.code]);
   yaml.visit(document, {
     Alias(_, alias): void {

@@ -33,16 +33,17 @@ export function suggest(written: unknown, choices: readonly string[]): string {
 
 function word(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "is required";
+  const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
   switch (issue.code) {
-    case "invalid_type":
-      return `must be ${KINDS[issue.expected] ?? `a ${issue.expected}`}`;
+    case "invalid_type": {
+      const members = known.length > 0 ? `, with any of: ${known.join(", ")}` : "";
+      return `must be ${KINDS[issue.expected] ?? `a ${issue.expected}`}${members}`;
+    }
     case "invalid_value":
       return `has an unknown value. ${suggest(issue.input, issue.values.map(String))}`;
-    case "unrecognized_keys": {
-      const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
+    case "unrecognized_keys":
       // One line for each key, which problemsIn() takes apart again.
       return issue.keys.map((key) => `is not a setting. ${suggest(key, known)}`).join("\n");
-    }
     case "invalid_format":
       return issue.format === "url" ? "must be a full URL, such as https://agent.example.com" : undefined;
     case "too_small":

@@ -2,6 +2,9 @@ import { readFileSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { A2AError } from "../errors.ts";
 
+export const USUAL_JSON_FAULTS =
+  "Look for single quotes, a comment, a code fence, NaN, Infinity or a trailing comma.";
+
 /** A failed file operation in the system's own words, such as "no such file or directory". */
 export function fileError(action: string, path: string, cause: unknown): A2AError {
   const { errno = 0, message } = cause as NodeJS.ErrnoException;
