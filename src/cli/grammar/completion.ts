@@ -14,6 +14,7 @@ _parley() {
   found=(\${(f)"$(parley completion zsh -- "\${(@)words[2,CURRENT]}")"})
   if (( $#found )); then compadd -a found; else _files; fi
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
 compdef _parley parley
 `,
   fish: `function __parley
