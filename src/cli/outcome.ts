@@ -10,6 +10,7 @@ import { isInterrupted, isTerminal, type SendMessageResponse, type Task } from "
 import { type AgentFlags, agentIn } from "./agent-flags.ts";
 import { EXIT } from "./failure.ts";
 import { EventPrinter, printEvent, printMessage } from "./task-printer.ts";
+import { tidyingOnInterrupt } from "./terminal/interrupt.ts";
 import { printJson, remark } from "./terminal/output.ts";
 import { commandLine } from "./terminal/text.ts";
 
@@ -33,6 +34,10 @@ export function printResponse(response: SendMessageResponse, flags: AgentFlags &
   else printEvent({ message });
 }
 
+function howToFollow(taskId: string, flags: AgentFlags): string {
+  return `The task goes on. Follow it with: ${commandLine("task", "subscribe", "-a", agentIn(flags), taskId)}`;
+}
+
 /** Reads a stream to its end. With `printsEvents`, each is printed as it arrives; as JSON, one to a line. */
 export async function readStream(
   stream: TaskStream,
@@ -40,16 +45,22 @@ export async function readStream(
   printsEvents: boolean,
 ): Promise<Reply> {
   const printer = new EventPrinter();
-  try {
+  const read = async (): Promise<Reply> => {
     for await (const event of printsEvents ? stream : []) {
       if (flags.output === "text") printer.print(event);
       else printJson(toJson(schemas.StreamResponse, event), "jsonl");
     }
-    return await stream.reply();
+    return stream.reply();
+  };
+  try {
+    return await tidyingOnInterrupt(read, () => {
+      printer.end();
+      if (stream.task) remark("Note", howToFollow(stream.task.id, flags), "yellow");
+    });
   } catch (error) {
     const taskId = stream.task?.id;
     if (taskId === undefined || !hasReason(error, "DEADLINE_EXCEEDED", "UNAVAILABLE")) throw error;
-    const hint = `The task goes on. Follow it with: ${commandLine("task", "subscribe", "-a", agentIn(flags), taskId)}`;
+    const hint = howToFollow(taskId, flags);
     throw error.with({ hint, rule: undefined, metadata: { ...error.metadata, taskId } });
   } finally {
     printer.end();

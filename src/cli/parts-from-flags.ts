@@ -4,14 +4,12 @@ import { parseJson } from "../protocol/codec/json-text.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { REQUEST_LIMITS } from "../protocol/limits.ts";
 import type { Part } from "../protocol/model.ts";
-import { readText, textOf } from "../protocol/settings/text-file.ts";
+import { readText, textOf, USUAL_JSON_FAULTS } from "../protocol/settings/text-file.ts";
 import type { JsonValue } from "../protocol/values.ts";
 import { usageError } from "./failure.ts";
 import type { PartFlag } from "./grammar/options.ts";
 
 const STDIN = "-";
-const USUAL_JSON_FAULTS =
-  "Look for single quotes, a comment, a code fence, NaN, Infinity or a trailing comma.";
 const LINK = /^https?:\/\//i;
 const INLINE_JSON = /^\s*[[{]/;
 
@@ -42,18 +40,18 @@ async function dataFrom(value: string): Promise<JsonValue> {
   return INLINE_JSON.test(value) ? jsonFrom(value, "--data") : jsonFrom(readText(value), value);
 }
 
-async function partFrom({ kind, value, mediaType }: PartFlag, accepts?: readonly string[]): Promise<Part> {
+async function partFrom({ kind, value, mediaType }: PartFlag): Promise<Part> {
   const declared = mediaType === undefined ? {} : { mediaType };
   if (kind === "text") return { text: value, ...declared };
   if (kind === "data") return { data: await dataFrom(value), ...declared };
   if (LINK.test(value)) return { url: value, ...declared };
-  return filePart(value === STDIN ? await readStdin() : value, { mediaType, accepts });
+  return filePart(value === STDIN ? await readStdin() : value, { mediaType });
 }
 
-/** The Parts, in the order of their flags. `accepts` is the receiver's input modes. */
-export async function partsFrom(flags: readonly PartFlag[], accepts?: readonly string[]): Promise<Part[]> {
+/** The Parts, in the order of their flags. */
+export async function partsFrom(flags: readonly PartFlag[]): Promise<Part[]> {
   const parts: Part[] = [];
-  for (const flag of flags) parts.push(await partFrom(flag, accepts));
+  for (const flag of flags) parts.push(await partFrom(flag));
   return parts;
 }
 

@@ -1,6 +1,8 @@
-import { type FileHandle, mkdir, open, rm, writeFile } from "node:fs/promises";
+import { rmSync } from "node:fs";
+import { type FileHandle, mkdir, open, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { fileError } from "../protocol/settings/text-file.ts";
+import { tidyingOnInterrupt } from "./terminal/interrupt.ts";
 
 /** File systems allow 255 bytes, and a counter may be added. */
 const LONGEST_STEM_BYTES = 200;
@@ -30,14 +32,15 @@ export class DownloadFolder {
     this.folder = folder;
   }
 
-  /** Gives the path that it used. A failure leaves no half-written file. */
+  /** Gives the path that it used. Neither a failure nor Ctrl-C leaves a half-written file. */
   async save(name: string, content: AsyncIterable<Uint8Array>): Promise<string> {
     const { path, handle } = await this.create(plainName(name));
+    const remove = (): void => rmSync(path, { force: true });
     try {
-      await writeFile(handle, content).finally(() => handle.close());
+      await tidyingOnInterrupt(() => writeFile(handle, content).finally(() => handle.close()), remove);
       return path;
     } catch (error) {
-      await rm(path, { force: true });
+      remove();
       throw (error as NodeJS.ErrnoException).syscall === "write" ? fileError("write", path, error) : error;
     }
   }

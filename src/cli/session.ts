@@ -6,13 +6,15 @@ import type { PartOptions } from "../parts/policy.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { type AgentFlags, agentIn, credentialsIn, policyIn, versionIn } from "./agent-flags.ts";
 import { debuggerFor } from "./debug.ts";
-import { withProgress } from "./terminal/progress.ts";
+import { type Advance, withProgress } from "./terminal/progress.ts";
 import { timeoutOf } from "./values.ts";
 
 export interface Session {
   readonly agent: Client;
   /** Pass these to every call, so that --timeout covers the command as a whole. */
   readonly call: { readonly signal: AbortSignal | undefined };
+  /** Shows that `work` waits for the agent, and before that, how far a large request has got. */
+  waitFor<T>(work: () => Promise<T>): Promise<T>;
 }
 
 /** Tries each --transport in turn, and moves on only from one that the card or policy rules out. */
@@ -33,6 +35,12 @@ export async function withSession<T>(flags: AgentFlags, work: (session: Session)
   const source = agentIn(flags);
   const timeout = flags.timeout === undefined ? undefined : timeoutOf(flags.timeout);
   const signal = timeout === undefined ? undefined : AbortSignal.timeout(timeout);
+  let showUpload: Advance | undefined;
+  const waitFor: Session["waitFor"] = (wait) =>
+    withProgress("Waiting for the agent", (advance) => {
+      showUpload = advance;
+      return wait();
+    });
   const options = {
     policy: await policyIn(flags),
     credentials: credentialsIn(flags),
@@ -41,6 +49,7 @@ export async function withSession<T>(flags: AgentFlags, work: (session: Session)
     needs: { extensions: flags.extension },
     parts: { relax: flags.relax } as PartOptions,
     timeout,
+    onUpload: (sent: number, total: number) => showUpload?.(sent, total, "Sending"),
     ...debuggerFor(flags),
   };
   const agent = await withProgress("Connecting", () =>
@@ -49,7 +58,7 @@ export async function withSession<T>(flags: AgentFlags, work: (session: Session)
     ),
   );
   try {
-    return await work({ agent, call: { signal } });
+    return await work({ agent, call: { signal }, waitFor });
   } finally {
     await agent.close();
   }

@@ -1,17 +1,16 @@
 import { createInterface } from "node:readline";
 import type { Client, SendOptions } from "../../client/client.ts";
 import type { Reply } from "../../client/reply.ts";
-import { inputModesOf } from "../../parts/media-types.ts";
 import { stateName } from "../../protocol/display.ts";
 import { isInterrupted, type Part } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
 import { EXIT, reportFailure } from "../failure.ts";
+import type { PartFlag } from "../grammar/options.ts";
 import { readStream } from "../outcome.ts";
-import { partsFrom } from "../parts-from-flags.ts";
-import { withSession } from "../session.ts";
+import { aboutFlags, partsFrom } from "../parts-from-flags.ts";
+import { type Session, withSession } from "../session.ts";
 import { PartPrinter } from "../task-printer.ts";
 import { remark } from "../terminal/output.ts";
-import { withProgress } from "../terminal/progress.ts";
 import { paint } from "../terminal/text.ts";
 
 type Thread = Pick<SendOptions, "taskId" | "contextId">;
@@ -41,13 +40,13 @@ async function printSpeech(agent: Client, parts: Part[], thread: Thread): Promis
 
 class Conversation {
   exitCode: number = EXIT.success;
-  private readonly agent: Client;
+  private readonly session: Session;
   private readonly flags: AgentFlags;
   private thread: Thread;
-  private attachments: Part[] = [];
+  private attachments: { readonly flag: PartFlag; readonly parts: Part[] }[] = [];
 
-  constructor(agent: Client, flags: AgentFlags & Thread) {
-    this.agent = agent;
+  constructor(session: Session, flags: AgentFlags & Thread) {
+    this.session = session;
     this.flags = flags;
     this.thread = { taskId: flags.taskId, contextId: flags.contextId };
   }
@@ -55,9 +54,8 @@ class Conversation {
   async hear(line: string): Promise<void> {
     const path = /^\/file\s+(.+)/.exec(line)?.[1];
     if (path) {
-      this.attachments.push(
-        ...(await partsFrom([{ kind: "file", value: path }], inputModesOf(this.agent.card))),
-      );
+      const flag: PartFlag = { kind: "file", value: path };
+      this.attachments.push({ flag, parts: await partsFrom([flag]) });
       remark("Attached", path);
     } else if (line === "/new") {
       this.thread = {};
@@ -65,9 +63,11 @@ class Conversation {
     } else if (line === "/help" || line === "/file") {
       remark("Help", HELP);
     } else if (line !== "") {
-      await withProgress("Waiting for the agent", () =>
-        this.say([{ text: line }, ...this.attachments.splice(0)]),
-      );
+      const files = this.attachments.splice(0);
+      const named: PartFlag[] = [{ kind: "text", value: line }, ...files.map(({ flag }) => flag)];
+      await this.session
+        .waitFor(() => this.say([{ text: line }, ...files.flatMap(({ parts }) => parts)]))
+        .catch((error: unknown) => Promise.reject(aboutFlags(error, named)));
     }
   }
 
@@ -87,20 +87,21 @@ class Conversation {
   }
 
   private exchange(parts: Part[]): Promise<Reply> {
-    if (this.flags.output === "text") return printSpeech(this.agent, parts, this.thread);
-    return readStream(this.agent.stream(parts, this.thread), this.flags, true);
+    const { agent } = this.session;
+    if (this.flags.output === "text") return printSpeech(agent, parts, this.thread);
+    return readStream(agent.stream(parts, this.thread), this.flags, true);
   }
 }
 
 export function chat(flags: AgentFlags & Thread): Promise<number> {
-  return withSession(flags, async ({ agent }) => {
-    const conversation = new Conversation(agent, flags);
+  return withSession(flags, async (session) => {
+    const conversation = new Conversation(session, flags);
     const isInteractive = Boolean(process.stdin.isTTY && process.stdout.isTTY);
     const output = isInteractive ? process.stdout : undefined;
     const lines = createInterface({ input: process.stdin, output, prompt: `${paint("cyan", ">")} ` });
     // Readline takes Ctrl-C for itself, and would go on waiting for the agent.
     lines.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
-    if (isInteractive) remark("Talking to", `${agent.card.name}\n${HELP}`);
+    if (isInteractive) remark("Talking to", `${session.agent.card.name}\n${HELP}`);
 
     let isPrompting = isInteractive;
     lines.once("close", () => {

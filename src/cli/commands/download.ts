@@ -4,10 +4,11 @@ import { extension } from "mime-types";
 import { mediaTypeOf } from "../../parts/media-types.ts";
 import { FileExtent } from "../../parts/output/file-extent.ts";
 import { formatBytes, stateName } from "../../protocol/display.ts";
+import { A2AError } from "../../protocol/errors.ts";
 import { type Artifact, isTerminal, type Part } from "../../protocol/model.ts";
 import type { AgentFlags } from "../agent-flags.ts";
 import { usageError } from "../failure.ts";
-import { DownloadFolder } from "../save-file.ts";
+import { DownloadFolder, plainName } from "../save-file.ts";
 import { type Session, withSession } from "../session.ts";
 import { printField, printResult, remark } from "../terminal/output.ts";
 import { type Advance, withProgress } from "../terminal/progress.ts";
@@ -46,6 +47,15 @@ async function* contentOf(
   }
 }
 
+/** The pipeline knows a download only as "part". */
+function aboutFile(error: unknown, name: string): unknown {
+  if (!(error instanceof A2AError) || !error.rule?.startsWith("part.")) return error;
+  return error.with({
+    message: error.message.replace(/^part(?= )/, () => plainName(name)),
+    hint: error.hint ?? "`parley task get` shows the link. Save the other files with --artifact.",
+  });
+}
+
 export function download(
   id: string,
   flags: AgentFlags & { dir: string; artifact?: string[] },
@@ -73,7 +83,7 @@ export function download(
         const name = nameFor(chunks[0], artifact.name);
         const path = await withProgress(name, (advance) =>
           folder.save(name, contentOf(chunks, session, advance)),
-        );
+        ).catch((error: unknown) => Promise.reject(aboutFile(error, name)));
         const { size } = await stat(path);
         files.push({ artifactId: artifact.artifactId, path, size });
         if (flags.output === "text") printField("Saved", `${path} (${formatBytes(size)})`);

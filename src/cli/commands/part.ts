@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { cardFetcher } from "../../bindings/experimental.ts";
 import { discover } from "../../negotiation/card/discover.ts";
 import { checkParts } from "../../parts/check.ts";
@@ -20,7 +21,8 @@ interface CheckFlags extends OutputFlags {
   readonly agent?: string;
 }
 
-const RELAXING = "If such Parts are wanted, see the rule's setting in docs/parts.md.";
+const MANUAL = fileURLToPath(new URL("../../../docs/parts.md", import.meta.url));
+const RELAXING = `If such Parts are wanted, look up the rule in ${MANUAL}`;
 const TONES: Record<StageReport["outcome"], Tone> = { passed: "green", refused: "red", skipped: "dim" };
 
 async function policyIn({ config, agent }: CheckFlags): Promise<PartOptions | undefined> {

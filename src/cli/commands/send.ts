@@ -1,7 +1,7 @@
 import type { SendOptions } from "../../client/client.ts";
 import { requestFor } from "../../client/messages.ts";
-import { inputModesOf } from "../../parts/media-types.ts";
-import { formatBytes } from "../../protocol/display.ts";
+import type { Verdict } from "../../parts/inspection.ts";
+import { A2AError } from "../../protocol/errors.ts";
 import type { Part, SendMessageResponse, Task } from "../../protocol/model.ts";
 import { isRecord, type JsonObject } from "../../protocol/values.ts";
 import type { AgentFlags } from "../agent-flags.ts";
@@ -10,7 +10,6 @@ import type { PartFlag } from "../grammar/options.ts";
 import { conclude, printResponse, readStream } from "../outcome.ts";
 import { aboutFlags, jsonFrom, partsFrom, readStdinText } from "../parts-from-flags.ts";
 import { type Session, withSession } from "../session.ts";
-import { withProgress } from "../terminal/progress.ts";
 
 interface SendFlags extends AgentFlags {
   readonly parts: readonly PartFlag[];
@@ -30,13 +29,8 @@ function metadataIn({ metadata }: SendFlags): JsonObject | undefined {
   throw usageError("--metadata must be a JSON object.", `Write it like '{"priority":"high"}'.`);
 }
 
-function activity(parts: readonly Part[]): string {
-  const bytes = parts.reduce((sum, { raw }) => sum + (raw?.length ?? 0), 0);
-  return bytes > 0 ? `Sending ${formatBytes(bytes)} and waiting for the agent` : "Waiting for the agent";
-}
-
 async function exchange(
-  { agent, call }: Session,
+  { agent }: Session,
   parts: Part[],
   options: SendOptions,
   flags: SendFlags,
@@ -46,7 +40,7 @@ async function exchange(
     const { message, configuration } = requestFor(parts, options);
     response = await agent.sendMessage(
       { message, configuration: { ...configuration, returnImmediately: true } },
-      call,
+      options,
     );
   } else if (flags.stream || flags.output === "jsonl") {
     return (await readStream(agent.stream(parts, options), flags, true)).task;
@@ -79,12 +73,29 @@ export async function send(words: string[], flags: SendFlags): Promise<number> {
   const partFlags = words.length > 0 ? [{ kind: "text", value: text } as const, ...flags.parts] : flags.parts;
 
   return withSession(flags, async (session) => {
-    const parts = await partsFrom(partFlags, inputModesOf(session.agent.card));
+    const parts = await partsFrom(partFlags);
     const { taskId, contextId, accept: acceptedOutputModes, history: historyLength } = flags;
-    const options = { ...session.call, taskId, contextId, metadata, acceptedOutputModes, historyLength };
-    const task = await withProgress(activity(parts), () => exchange(session, parts, options, flags)).catch(
-      (error: unknown) => Promise.reject(aboutFlags(error, partFlags)),
-    );
+    const verdicts: Verdict[] = [];
+    const options = {
+      ...session.call,
+      taskId,
+      contextId,
+      metadata,
+      acceptedOutputModes,
+      historyLength,
+      verdicts,
+    };
+    const task = await session
+      .waitFor(() => exchange(session, parts, options, flags))
+      .catch((error: unknown) => {
+        // Otherwise the user looks for this refusal in the gateway's audit trail, and finds none.
+        const isRefusedHere =
+          error instanceof A2AError && verdicts.slice(0, parts.length).some(({ accepted }) => !accepted);
+        throw aboutFlags(
+          isRefusedHere ? error.with({ message: `${error.message} Nothing was sent.` }) : error,
+          partFlags,
+        );
+      });
     return conclude(task, flags);
   });
 }

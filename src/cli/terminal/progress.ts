@@ -1,9 +1,12 @@
 import { formatBytes } from "../../protocol/display.ts";
+import { tidyingOnInterrupt } from "./interrupt.ts";
 import { inertLine } from "./text.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
 const BAR_WIDTH = 20;
+/** Leaves room for the bar on a terminal of 80 columns. */
+const LONGEST_LABEL = 32;
 
 let isDrawn = false;
 let isMidLine = false;
@@ -21,8 +24,8 @@ function clearProgress(): void {
   process.stderr.clearLine(0);
 }
 
-/** Tells how many bytes have moved, and of how many if that is known. */
-export type Advance = (done: number, total?: number) => void;
+/** Tells how many bytes have moved, and of how many if that is known. `label` stands in while they move. */
+export type Advance = (done: number, total?: number, label?: string) => void;
 
 function describeTransfer(done: number, total?: number): string {
   if (!total) return formatBytes(done);
@@ -35,20 +38,24 @@ export async function withProgress<T>(label: string, work: (advance: Advance) =>
   const { stderr } = process;
   let transfer: Parameters<Advance> | undefined;
   let frame = 0;
+  const startedAt = performance.now();
   const draw = (): void => {
     frame++;
     if (isMidLine) return;
-    const detail = transfer ? describeTransfer(...transfer) : `${Math.floor((frame * FRAME_MS) / 1000)}s`;
+    const [done, total, activity = label] = transfer ?? [];
+    const seconds = Math.floor((performance.now() - startedAt) / 1000);
+    const detail = done === undefined ? `${seconds}s` : describeTransfer(done, total);
     clearProgress();
-    const line = `${FRAMES[frame % FRAMES.length]} ${inertLine(label)}  ${detail}`;
+    const line = `${FRAMES[frame % FRAMES.length]} ${inertLine(activity).slice(0, LONGEST_LABEL)}  ${detail}`;
     stderr.write(line.slice(0, (stderr.columns || 80) - 1));
     isDrawn = true;
   };
   const timer = stderr.isTTY && process.env.TERM !== "dumb" ? setInterval(draw, FRAME_MS) : undefined;
+  const advance: Advance = (done, total, activity) => {
+    transfer = done === total ? undefined : [done, total, activity];
+  };
   try {
-    return await work((...counts) => {
-      transfer = counts;
-    });
+    return await tidyingOnInterrupt(() => work(advance), clearProgress);
   } finally {
     clearInterval(timer);
     clearProgress();
