@@ -1,5 +1,6 @@
 import { abandoned } from "../client/watchdog.ts";
 import { lintCard } from "../negotiation/card/lint.ts";
+import { withoutQuery } from "../protocol/display.ts";
 import { checkSettings } from "../protocol/settings/check.ts";
 import { resultFor, type Witness } from "./agreement.ts";
 import { CASES } from "./cases/all.ts";
@@ -65,11 +66,6 @@ export async function checkAgent(
     messagesSent: lanes.reduce((sum, lane) => sum + lane.messagesSent, 0),
     leftRunning: lanes.flatMap((lane) => [...lane.unfinished]),
   };
-}
-
-/** A query may hold a key, and reports get passed around. */
-function withoutQuery(url: string): string {
-  return url.replace(/[?#].*/s, "");
 }
 
 async function runCase(each: Case, columns: readonly Column[], session: Session): Promise<Result[]> {

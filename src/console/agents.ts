@@ -4,12 +4,13 @@ import { EXPERIMENTAL_CLIENTS } from "../bindings/experimental.ts";
 import { lintCard } from "../negotiation/card/lint.ts";
 import type { AcceptedCard } from "../negotiation/card-watch.ts";
 import { describeSchemes } from "../negotiation/schemes.ts";
+import { withoutQuery } from "../protocol/display.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { AgentInterface } from "../protocol/model.ts";
 import type { AgentStatus, Answers, CardReport, Entrance } from "./answers.ts";
 import { problemOf } from "./reply.ts";
 import type { Requests } from "./requests.ts";
-import { frontedOf, probe, type Subject, withoutQuery } from "./subject.ts";
+import { frontedOf, probe, type Subject } from "./subject.ts";
 
 export function entranceOf({ protocolBinding: binding, protocolVersion, url }: AgentInterface): Entrance {
   const version = protocolVersion.startsWith("0.") ? "0.3" : "1.0";

@@ -1,3 +1,4 @@
+import { withoutQuery } from "../protocol/display.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { MaybePromise } from "../protocol/values.ts";
 import { approve, statusOf } from "./agents.ts";
@@ -7,7 +8,7 @@ import { searchAudit, searchTasks, timeline } from "./records.ts";
 import type { Reply } from "./reply.ts";
 import type { Requests } from "./requests.ts";
 import type { Secrets } from "./secrets.ts";
-import { credentialsFor, needsGateway, type Subject, withoutQuery } from "./subject.ts";
+import { credentialsFor, needsGateway, type Subject } from "./subject.ts";
 import type { TrafficRecorder } from "./traffic.ts";
 
 export interface Scope {

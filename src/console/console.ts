@@ -1,10 +1,11 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import { sourceOf } from "../negotiation/card/source.ts";
+import { withoutQuery } from "../protocol/display.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { Logger } from "../protocol/logger.ts";
 import { LocalPort } from "../server/listener/local-port.ts";
 import { mountConsole } from "./site.ts";
-import { frontedBy, type Reach, withoutQuery } from "./subject.ts";
+import { frontedBy, type Reach } from "./subject.ts";
 import { TrafficRecorder } from "./traffic.ts";
 
 export interface WebConsole {

@@ -60,8 +60,3 @@ export async function probe(subject: Subject, given: Credentials | undefined): P
   const upstream = new Upstream(options, { authenticates: true });
   return upstream.status().finally(() => upstream.close());
 }
-
-/** An address without its query, which may hold a secret. */
-export function withoutQuery(url: string): string {
-  return url.replace(/\?.*/s, "");
-}

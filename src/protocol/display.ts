@@ -18,3 +18,8 @@ export function plural(count: number, noun: string): string {
 export function principalOf(caller: string | undefined): string | undefined {
   return caller === "anonymous" ? "" : caller;
 }
+
+/** An address without its query and fragment, which may hold a secret. */
+export function withoutQuery(url: string): string {
+  return url.replace(/[?#].*/s, "");
+}

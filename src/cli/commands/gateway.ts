@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { attachConsole } from "../../console/console.ts";
 import { type Gateway, type GatewayAgent, type GatewayOptions, startGateway } from "../../gateway/gateway.ts";
+import { withoutQuery } from "../../protocol/display.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Server } from "../../server/serve.ts";
 import { agentAt, configIn, type GatewayFlags, gatewayOptionsFrom } from "../gateway-options.ts";
@@ -40,8 +41,7 @@ async function printBanner(
   printListening("Parley gateway", gateway.url);
   const standings = await Promise.all(gateway.agents.map(standingOf));
   for (const [at, agent] of gateway.agents.entries()) {
-    // A query may hold a secret.
-    const upstream = agents[agent.name]?.url.replace(/\?.*/, "");
+    const upstream = withoutQuery(agents[agent.name]?.url ?? "");
     const title = isDemo ? "The demo agent" : gateway.agents.length > 1 ? agent.name : "The agent";
     printLine();
     const [standing = "", ...reasons] = standings[at] ?? [];
