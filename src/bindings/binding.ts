@@ -26,8 +26,8 @@ export interface InboundCall extends Call {
   /** The encoded size of the request. Known once it has been read. */
   readonly bytes: number;
   readonly remoteAddress?: string | undefined;
-  /** The caller's certificate, if it sent one that the listener's authorities vouch for. */
-  readonly certificate?: X509Certificate | undefined;
+  /** The caller's certificate, or null if it sent one that the listener's authorities do not vouch for. */
+  readonly certificate?: X509Certificate | null | undefined;
   /** Its connection can renew credentials, and closes when they lapse, so a stream is not held to the first ones. */
   readonly renewsCredentials?: boolean;
   /** For a wire that may deliver a request twice: the same both times, and for no other request. */

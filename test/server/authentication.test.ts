@@ -58,6 +58,16 @@ describe.each(BINDINGS)("%s", (binding) => {
     expect((await refusalOf(send())).reason).toBe("UNAUTHENTICATED");
     expect((await cardAt(url, { ca })).securitySchemes).toEqual({ mutualTls: { mtlsSecurityScheme: {} } });
   });
+
+  test("does not take a caller with an untrusted certificate for an anonymous one", async () => {
+    const [ours, theirs] = await Promise.all([createAuthority("Ours"), createAuthority("Theirs")]);
+    const { ca } = ours;
+    const tls = await ours.server();
+    const { url } = await startAgent({ agent, tls, auth: { mtls: { ca } }, anonymous: true });
+    const send = (certificate = {}) => caller(url, binding, {}, { ca, ...certificate }).send();
+    expect(principalIn(await send())).toBe("nobody");
+    expect((await refusalOf(send(await theirs.client("ada")))).rule).toBe("auth.invalid");
+  });
 });
 
 test("answers JSON-RPC with HTTP 401 and 403", async () => {
@@ -108,6 +118,28 @@ describe("a token", () => {
     expect(await rpc(url, token)).toMatchObject({ status: 503, headers: { "retry-after": "1" } });
     state.status = 200;
     await expect.poll(async () => (await rpc(url, token)).status, PATIENTLY).toBe(200);
+  });
+
+  test("signed with a new key works a second after the last fetch, and the old key no longer does", async () => {
+    const { settings, bearer, rotate } = await startIssuer();
+    const { url } = await startAgent({ auth: { jwt: [settings] } });
+    const [used, unused] = [await bearer(), await bearer({ sub: "bob" })];
+    expect((await rpc(url, used)).status).toBe(200);
+    await rotate();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 1000 });
+    onTestFinished(() => void vi.useRealTimers());
+    expect((await rpc(url, await bearer())).status).toBe(200);
+    expect((await rpc(url, unused)).status).toBe(401);
+  });
+
+  test("does not set off a fetch each time while discovery is wrong", async () => {
+    const { settings, bearer, state } = await startIssuer();
+    state.metadata = { issuer: "another" };
+    const { url } = await startAgent({ auth: { jwt: [settings] } });
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    for (let round = 0; round < 3; round++) expect((await rpc(url, await bearer())).status).toBe(503);
+    expect(state.requests).toBe(1);
   });
 
   test("is not checked with keys that discovery puts at another private address", async () => {
@@ -161,6 +193,17 @@ test("one name gives a different principal by each method and issuer, and the ca
   expect(securityRequirements).toEqual([
     ...Object.keys(securitySchemes).map((name) => ({ schemes: { [name]: {} } })),
     {},
+  ]);
+});
+
+test("the card offers only the methods that the rules let through, each with its own scopes", async () => {
+  const jwt = ["one", "two"].map((issuer) => ({ issuer, audience: AUDIENCE, jwksUrl: "http://127.0.0.1:1" }));
+  const access = [{ principals: ["key:ada"] }, { principals: ["jwt:two#*"], scopes: ["read"] }];
+  const card = await cardAt((await startAgent({ auth: { apiKeys: keysFor("ada"), jwt }, access })).url);
+  expect(Object.keys(card.securitySchemes)).toEqual(["apiKey", "jwt2"]);
+  expect(card.securityRequirements).toEqual([
+    { schemes: { apiKey: {} } },
+    { schemes: { jwt2: { list: ["read"] } } },
   ]);
 });
 

@@ -6,15 +6,20 @@ import { onTestFinished } from "vitest";
 
 export const AUDIENCE = "parley-tests";
 
+async function keyNamed(kid: string) {
+  const { privateKey, publicKey } = await generateKeyPair("ES256");
+  return { privateKey, jwk: { ...(await exportJWK(publicKey)), kid } };
+}
+
 /** An OpenID Connect provider on loopback. `state` changes what it answers. */
 export async function startIssuer() {
-  const { privateKey, publicKey } = await generateKeyPair("ES256");
-  const keys = [{ ...(await exportJWK(publicKey)), kid: "one" }];
+  let key = await keyNamed("one");
+  let path = "/keys";
   const state = { status: 200, requests: 0, metadata: {} };
   const server = createServer((request, response) => {
     state.requests++;
     const body =
-      request.url === "/keys" ? { keys } : { issuer, jwks_uri: `${issuer}/keys`, ...state.metadata };
+      request.url === path ? { keys: [key.jwk] } : { issuer, jwks_uri: issuer + path, ...state.metadata };
     response.writeHead(state.status).end(JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -24,9 +29,14 @@ export async function startIssuer() {
   async function bearer(claims: JWTPayload = {}) {
     const payload = { iss: issuer, aud: AUDIENCE, sub: "ada", exp: Date.now() / 1000 + 600, ...claims };
     const token = await new SignJWT(payload)
-      .setProtectedHeader({ alg: "ES256", kid: "one" })
-      .sign(privateKey);
+      .setProtectedHeader({ alg: "ES256", kid: key.jwk.kid })
+      .sign(key.privateKey);
     return { authorization: `Bearer ${token}` };
   }
-  return { issuer, settings: { issuer, audience: AUDIENCE }, bearer, state };
+  /** Replaces the key, and moves it to another path. */
+  async function rotate() {
+    key = await keyNamed("two");
+    path = "/new-keys";
+  }
+  return { rotate, issuer, settings: { issuer, audience: AUDIENCE }, bearer, state };
 }

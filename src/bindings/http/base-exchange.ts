@@ -51,9 +51,10 @@ export function joinedHeaders(headers: IncomingHttpHeaders): ServiceParameters {
   return (cookies ? { ...headers, "set-cookie": cookies.join(", ") } : headers) as ServiceParameters;
 }
 
-export function trustedCertificate(socket: Socket | undefined): X509Certificate | undefined {
+export function trustedCertificate(socket: Socket | undefined): X509Certificate | null | undefined {
   const secure = socket as TLSSocket | undefined;
-  return secure?.authorized ? secure.getPeerX509Certificate() : undefined;
+  const presented = secure?.encrypted ? secure.getPeerX509Certificate() : undefined;
+  return presented && !secure?.authorized ? null : presented;
 }
 
 /** Writes, and returns a promise if the reader is behind. */

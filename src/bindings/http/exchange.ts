@@ -15,7 +15,7 @@ export interface HttpExchange {
   /** Whether the response can end in trailers, as gRPC needs. */
   readonly isHttp2: boolean;
   readonly remoteAddress: string | undefined;
-  readonly certificate: X509Certificate | undefined;
+  readonly certificate: X509Certificate | null | undefined;
   /** Aborts if the caller leaves before the response is complete. Created on first use. */
   readonly signal: AbortSignal;
   /** Sent with whichever response follows; CORS uses it. */

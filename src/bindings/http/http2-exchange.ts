@@ -31,7 +31,7 @@ export class Http2Exchange extends BaseExchange implements HttpExchange {
     return this.raw.session?.socket?.remoteAddress;
   }
 
-  get certificate(): X509Certificate | undefined {
+  get certificate(): X509Certificate | null | undefined {
     return trustedCertificate(this.raw.session?.socket);
   }
 

@@ -37,7 +37,7 @@ export class NodeExchange extends BaseExchange implements HttpExchange {
     return this.request.socket.remoteAddress;
   }
 
-  get certificate(): X509Certificate | undefined {
+  get certificate(): X509Certificate | null | undefined {
     return trustedCertificate(this.request.socket);
   }
 

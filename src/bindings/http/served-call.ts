@@ -53,7 +53,7 @@ export abstract class ServedCall<C, Piece> implements InboundCall, Peer {
     return this.exchange.remoteAddress;
   }
 
-  get certificate(): X509Certificate | undefined {
+  get certificate(): X509Certificate | null | undefined {
     return this.exchange.certificate;
   }
 

@@ -13,7 +13,7 @@ export class ConnectionCall implements InboundCall {
   readonly renewsCredentials = true;
   readonly replyParameters: Record<string, string> = {};
   readonly remoteAddress: string | undefined;
-  readonly certificate: X509Certificate | undefined;
+  readonly certificate: X509Certificate | null | undefined;
   parameters: ServiceParameters;
   version = VERSION;
   bytes = 0;

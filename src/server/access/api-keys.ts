@@ -3,6 +3,7 @@ import type { Identity } from "../../protocol/caller.ts";
 import type { ApiKey } from "../settings/auth.ts";
 import { type Authenticator, badCredentials } from "./authenticator.ts";
 
+const PREFIX = "key:";
 const HEADER = "X-API-Key";
 const PARAMETER = HEADER.toLowerCase();
 
@@ -18,11 +19,12 @@ export function hashApiKey(key: string): string {
 export function apiKeyAuthenticator(keys: readonly ApiKey[]): Authenticator {
   // Looking up by hash leaves the timing with nothing to tell about a key.
   const identities = new Map<string, Identity>(
-    keys.map(({ name, sha256, scopes }) => [sha256, { principal: `key:${name}`, scopes }]),
+    keys.map(({ name, sha256, scopes }) => [sha256, { principal: PREFIX + name, scopes }]),
   );
   return {
     name: "apiKey",
     scheme: { apiKeySecurityScheme: { location: "header", name: HEADER } },
+    prefix: PREFIX,
     challenge: `ApiKey header="${HEADER}"`,
     authenticate({ parameters }) {
       const key = parameters[PARAMETER];

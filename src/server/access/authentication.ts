@@ -7,7 +7,7 @@ import { apiKeyAuthenticator } from "./api-keys.ts";
 import { type Authenticator, badCredentials, type Credentials, signInRequired } from "./authenticator.ts";
 import { customAuthenticator } from "./custom.ts";
 import { MUTUAL_TLS } from "./mutual-tls.ts";
-import { admitsAnonymous, scopesAlwaysNeeded } from "./rules.ts";
+import { admitsAnonymous, rulesReaching, scopesAlwaysNeeded } from "./rules.ts";
 
 export type CardSecurity = Pick<AgentCard, "securitySchemes" | "securityRequirements">;
 
@@ -70,16 +70,19 @@ export class Authentication {
 
   advertise(rules: readonly AccessRule[] | undefined): CardSecurity {
     if (!this.isOn) return {};
-    const needed = scopesAlwaysNeeded(rules);
-    const securityRequirements = this.methods.map(
-      ({ name, scopes = [] }): SecurityRequirement => ({
-        schemes: { [name]: { list: [...new Set([...scopes, ...needed])] } },
-      }),
-    );
+    const rulesFor = ({ prefix }: Authenticator): AccessRule[] => rulesReaching(prefix, rules ?? []);
+    // A client that holds two credentials must not be led to the one that the rules always refuse.
+    const usable = this.methods.filter((method) => rulesFor(method).length > 0);
+    // Without rules all are usable. If the rules let nobody in, a card with no methods would look open.
+    const methods = usable.length > 0 ? usable : this.methods;
+    const securityRequirements = methods.map((method): SecurityRequirement => {
+      const needed = new Set([...(method.scopes ?? []), ...scopesAlwaysNeeded(rulesFor(method))]);
+      return { schemes: { [method.name]: { list: [...needed] } } };
+    });
     // As in OpenAPI, an empty requirement makes the others optional.
     if (this.allowsAnonymous && admitsAnonymous(rules)) securityRequirements.push({});
     return {
-      securitySchemes: Object.fromEntries(this.methods.map(({ name, scheme }) => [name, scheme])),
+      securitySchemes: Object.fromEntries(methods.map(({ name, scheme }) => [name, scheme])),
       securityRequirements,
     };
   }

@@ -6,11 +6,13 @@ import type { MaybePromise } from "../../protocol/values.ts";
 
 export type Credentials = Pick<InboundCall, "parameters" | "remoteAddress" | "certificate">;
 
-/** One way to sign in. Each begins its principals with a prefix of its own, so no two can collide. */
+/** One way to sign in. */
 export interface Authenticator {
   /** Its key in the card's `securitySchemes`. */
   readonly name: string;
   readonly scheme: SecurityScheme;
+  /** How all its principals begin. Each method has its own, so no two can collide. */
+  readonly prefix: string;
   /** The scopes that it demands of every caller. */
   readonly scopes?: readonly string[];
   /** Its entry in WWW-Authenticate. */

@@ -1,11 +1,14 @@
 import type { CustomAuth } from "../settings/auth.ts";
 import { type Authenticator, challengeOf } from "./authenticator.ts";
 
+const PREFIX = "custom:";
+
 export function customAuthenticator(hook: CustomAuth): Authenticator {
   const { scheme } = hook;
   return {
     name: "custom",
     scheme,
+    prefix: PREFIX,
     challenge: challengeOf(scheme),
     async authenticate(credentials) {
       const identity = await hook.authenticate(credentials);
@@ -14,7 +17,7 @@ export function customAuthenticator(hook: CustomAuth): Authenticator {
       if (typeof identity.principal !== "string" || identity.principal === "") {
         throw new TypeError("auth.custom gave an identity without a principal");
       }
-      return { ...identity, principal: `custom:${identity.principal}` };
+      return { ...identity, principal: PREFIX + identity.principal };
     },
   };
 }

@@ -41,6 +41,7 @@ function explain(error: errors.JOSEError): string {
 
 export function jwtAuthenticator(settings: JwtIssuer, name: string): Authenticator {
   const { issuer, audience, jwksUrl, scopes } = settings;
+  const prefix = issuedPrincipal("jwt", issuer, "");
   const keySet = new KeySet(settings);
   const verified = new RecentMap<string, { identity: Identity; until: number }>(
     REMEMBERED_BYTES,
@@ -61,7 +62,7 @@ export function jwtAuthenticator(settings: JwtIssuer, name: string): Authenticat
       throw badCredentials("The token has no subject.");
     const expiresAt = (Number(payload.exp) + CLOCK_TOLERANCE_S) * 1000;
     const identity = {
-      principal: issuedPrincipal("jwt", issuer, payload.sub),
+      principal: prefix + payload.sub,
       scopes: scopesOf(payload),
       claims: payload as JsonObject,
       expiresAt,
@@ -83,6 +84,7 @@ export function jwtAuthenticator(settings: JwtIssuer, name: string): Authenticat
           },
         }
       : { openIdConnectSecurityScheme: { openIdConnectUrl: discoveryUrlOf(issuer) } },
+    prefix,
     scopes,
     challenge: 'Bearer realm="a2a"',
     authenticate({ parameters: { authorization = "" } }) {

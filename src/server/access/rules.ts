@@ -36,6 +36,13 @@ export function admitsAnonymous(rules: readonly AccessRule[] | undefined): boole
   return rules?.some((rule) => isFor(rule, "") && rule.scopes.length === 0) ?? true;
 }
 
-export function scopesAlwaysNeeded(rules: readonly AccessRule[] = []): string[] {
+/** The rules that could allow some principal that begins with `prefix`. */
+export function rulesReaching(prefix: string, rules: readonly AccessRule[]): AccessRule[] {
+  return rules.filter(
+    (rule) => isFor(rule, prefix) || rule.principals?.some((name) => name.startsWith(prefix)),
+  );
+}
+
+export function scopesAlwaysNeeded(rules: readonly AccessRule[]): string[] {
   return rules[0]?.scopes.filter((scope) => rules.every((rule) => rule.scopes.includes(scope))) ?? [];
 }
