@@ -9,7 +9,7 @@ import { Fleet } from "./agent/fleet.ts";
 import { Router } from "./routing/router.ts";
 import type { Plan } from "./settings/plan.ts";
 import type { Configuration, Shared } from "./shared.ts";
-import { createLogger } from "./telemetry/logger.ts";
+import { createLogger, withBareErrors } from "./telemetry/logger.ts";
 import type { Metrics } from "./telemetry/metrics.ts";
 import { Operator, type Readiness } from "./telemetry/operator.ts";
 import type { Tracing } from "./telemetry/tracing.ts";
@@ -33,7 +33,7 @@ export class Hub implements Shared {
     const ownLogger = settings.logger ? undefined : createLogger(settings.logLevel);
     this.url = url;
     this.ownLogger = ownLogger;
-    this.logger = settings.logger ?? (ownLogger as Logger);
+    this.logger = settings.logger ? withBareErrors(settings.logger) : (ownLogger as Logger);
     this.load = new Load(settings.shedding);
     this.router = new Router(this, isMounted);
   }

@@ -46,6 +46,17 @@ export function awayTooLong(cause: A2AError): A2AError {
   return new A2AError("UNAVAILABLE", "The agent stayed out of reach.", { rule: "upstream.abandoned", cause });
 }
 
+/** An agent may quote a credential that it refuses, which is for neither the caller nor the log. */
+export function censored(error: unknown, censor: (text: string) => string): unknown {
+  if (typeof error === "string") return censor(error);
+  if (!(error instanceof A2AError)) return error;
+  const { message, hint, cause } = error;
+  const clean = { message: censor(message), hint: hint && censor(hint), cause: censored(cause, censor) };
+  return clean.message === message && clean.hint === hint && clean.cause === cause
+    ? error
+    : error.with(clean);
+}
+
 export function errorForCaller(error: unknown, { concealment, forwardsCredentials }: Circumstances): unknown {
   if (!(error instanceof A2AError)) return error;
   const { reason, rule, retryAfterMs } = error;

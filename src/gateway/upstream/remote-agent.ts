@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Errand, Link } from "../../client/link.ts";
+import { secretCensor } from "../../client/secrets.ts";
 import type { Contract, Terms } from "../../negotiation/contract.ts";
+import type { Credentials } from "../../negotiation/credentials/settings.ts";
 import { hasReason } from "../../protocol/errors.ts";
 import type { Operation, RequestOf, ResultOf, ServiceParameters } from "../../protocol/operations.ts";
 import { EXTENSIONS_PARAMETER, isHopExtension } from "../../protocol/parameters.ts";
@@ -8,7 +10,7 @@ import type { MaybePromise } from "../../protocol/values.ts";
 import { namesSecurity } from "../../server/card/describe.ts";
 import type { AdmittedCall } from "../../tasks/executor.ts";
 import { Concealment } from "./concealment.ts";
-import { errorForCaller } from "./errors.ts";
+import { censored, errorForCaller } from "./errors.ts";
 
 /** The caller as the gateway verified it, percent-encoded. */
 const PRINCIPAL_PARAMETER = "parley-principal";
@@ -24,10 +26,17 @@ export class RemoteAgent {
   readonly forwardsCredentials: boolean;
   /** The calls whose messages were sent on, as opposed to joined with an earlier one. */
   readonly sentFor = new WeakSet<AdmittedCall>();
+  private readonly censor: (text: string) => string;
   private latest: { readonly contract: Contract; readonly terms: Terms } | undefined;
   private hidden: { readonly of: unknown; readonly concealment: Concealment } | undefined;
 
-  constructor(link: Link, address: string, forwardsCredentials: boolean) {
+  constructor(
+    link: Link,
+    address: string,
+    forwardsCredentials: boolean,
+    credentials: Credentials | undefined,
+  ) {
+    this.censor = secretCensor(credentials);
     this.link = link;
     this.address = address;
     this.forwardsCredentials = forwardsCredentials;
@@ -127,7 +136,10 @@ export class RemoteAgent {
   explain(error: unknown): unknown {
     const card = this.link.negotiator.current?.card;
     const forwardsCredentials = this.forwardsCredentials && card !== undefined && namesSecurity(card);
-    return errorForCaller(error, { concealment: this.concealment, forwardsCredentials });
+    return errorForCaller(censored(error, this.censor), {
+      concealment: this.concealment,
+      forwardsCredentials,
+    });
   }
 }
 

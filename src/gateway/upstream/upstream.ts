@@ -71,7 +71,7 @@ export class Upstream implements Backend {
     this.address = url;
     this.baselines = settings.baselines;
     this.negotiator = link.negotiator;
-    this.agent = new RemoteAgent(link, url, role.forwardCredentials);
+    this.agent = new RemoteAgent(link, url, role.forwardCredentials, settings.credentials);
     this.executor = new RemoteExecutor(this.agent, giveUpAfter);
   }
 

@@ -1,6 +1,6 @@
 import type { Endpoint, InboundCall, LegacyFileBytes } from "../../bindings/binding.ts";
 import type { Identity } from "../../protocol/caller.ts";
-import { type A2AError, disclose } from "../../protocol/errors.ts";
+import type { A2AError } from "../../protocol/errors.ts";
 import type { WireLimits } from "../../protocol/limits.ts";
 import type { AgentCard } from "../../protocol/model.ts";
 import {
@@ -116,13 +116,20 @@ export class Admission implements Endpoint {
   }
 
   disclose(error: unknown, call: InboundCall): A2AError {
-    const { only } = this.destination;
-    const safe = disclose(error, (only ?? this.shared).logger);
+    const safe = this.refusals.disclose(error, this.principalOf(call), call);
     const isRefusal = safe.reason !== "CANCELED" && safe.reason !== "DEADLINE_EXCEEDED";
     if (isRefusal && !this.recorded.has(call)) this.recordEarlyFailure(safe, call);
     const challenge = this.shared.configuration.authentication.challengeFor(safe);
     if (challenge) call.replyParameters["www-authenticate"] ??= challenge;
     return safe;
+  }
+
+  private get refusals(): Refusals {
+    return this.destination.only?.refusals ?? this.unrouted;
+  }
+
+  private principalOf(call: InboundCall): string {
+    return this.identities.get(call)?.principal ?? "";
   }
 
   private end(visit: Visit, call: InboundCall, error: unknown): void {
@@ -137,15 +144,11 @@ export class Admission implements Endpoint {
       { agent: only?.name ?? "", binding: call.binding, operation: UNKNOWN },
       failure,
     );
-    (only?.refusals ?? this.unrouted).record(
-      { principal: this.identities.get(call)?.principal ?? "", tenant: "" },
-      call,
-      {
-        operation: UNKNOWN,
-        traceId: traceIdIn(call.parameters),
-        verdicts: [],
-        ...failure,
-      },
-    );
+    this.refusals.record({ principal: this.principalOf(call), tenant: "" }, call, {
+      operation: UNKNOWN,
+      traceId: traceIdIn(call.parameters),
+      verdicts: [],
+      ...failure,
+    });
   }
 }

@@ -2,7 +2,6 @@ import type { HttpExchange } from "../../bindings/http/exchange.ts";
 import { respondWithError } from "../../bindings/rest/errors.ts";
 import { publicKeySet } from "../../negotiation/card/signature.ts";
 import { BLOB_PATH } from "../../parts/links.ts";
-import { disclose } from "../../protocol/errors.ts";
 import type { Deployment } from "../agent/deployment.ts";
 import type { RunningAgent } from "../agent/running-agent.ts";
 import { serveBlob } from "../blob-route.ts";
@@ -14,7 +13,9 @@ import { CARD_PATH, KEYS_PATH } from "./paths.ts";
 export function serveDocument(exchange: HttpExchange, agent: RunningAgent, shared: Shared): boolean {
   if (exchange.method !== "GET" && exchange.method !== "HEAD") return false;
   const answering = answer(exchange, agent, shared);
-  answering?.catch((error: unknown) => respondWithError(exchange, disclose(error, agent.logger)));
+  answering?.catch((error: unknown) =>
+    respondWithError(exchange, agent.refusals.disclose(error, "", exchange)),
+  );
   return answering !== undefined;
 }
 

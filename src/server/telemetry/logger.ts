@@ -1,14 +1,16 @@
 import { destination, pino, stdTimeFunctions } from "pino";
 import type { Logger } from "../../protocol/logger.ts";
+import { isRecord } from "../../protocol/values.ts";
 
 const DEEPEST_CAUSE = 5;
 
 /** Libraries hang requests, rows and credentials on their errors, so only these members are kept. */
 function describeError(error: unknown, depth = 0): unknown {
-  if (!(error instanceof Error)) return typeof error === "string" ? error : typeof error;
-  const { name, message, stack, code, cause } = error as NodeJS.ErrnoException;
+  if (!isRecord(error) || typeof error.message !== "string")
+    return typeof error === "string" ? error : typeof error;
+  const { name, message, stack, code, cause } = error;
   const hasCause = cause !== undefined && depth < DEEPEST_CAUSE;
-  return { type: name, message, code, stack, cause: hasCause ? describeError(cause, depth + 1) : undefined };
+  return { name, message, code, stack, cause: hasCause ? describeError(cause, depth + 1) : undefined };
 }
 
 /** One JSON object to a line, on standard error unless `output` is given. */
@@ -28,10 +30,28 @@ export function createLogger(
   );
 }
 
-export function loggerFor(agent: string, logger: Logger): Logger {
+function editing(logger: Logger, edit: (fields: object) => object | undefined): Logger {
   const at =
     (level: keyof Logger): Logger["info"] =>
-    (fields, message) =>
-      logger[level]({ agent, ...fields }, message);
+    (fields, message) => {
+      const edited = edit(fields);
+      if (edited) logger[level](edited, message);
+    };
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+export function loggerFor(agent: string, logger: Logger): Logger {
+  return editing(logger, (fields) => ({ agent, ...fields }));
+}
+
+/** For an application's own logger, since pino by default writes every member of an error. */
+export function withBareErrors(logger: Logger): Logger {
+  return editing(logger, (fields) =>
+    "err" in fields ? { ...fields, err: describeError(fields.err) } : fields,
+  );
+}
+
+/** Drops each line for which `hasRoom` says no. */
+export function rationed(logger: Logger, hasRoom: () => boolean): Logger {
+  return editing(logger, (fields) => (hasRoom() ? fields : undefined));
 }

@@ -1,10 +1,11 @@
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { Verdict } from "../../parts/inspection.ts";
+import { isRule } from "../../parts/rule-codes.ts";
 import type { Load } from "../access/load.ts";
 import type { Failure } from "./failure.ts";
 import { Counter, Durations } from "./series.ts";
 
-/** An upstream can name any rule it likes, and each label value is a series for good. */
+/** An upstream can name any rule it likes, and each label value is a series for good. It is counted by agent. */
 const MOST_RULES = 200;
 
 export interface CallLabels {
@@ -16,7 +17,7 @@ export interface CallLabels {
 /** A host's counters. No label holds anything that a caller chose. */
 export class Metrics {
   readonly registry = new Registry();
-  private readonly rules = new Set<string>();
+  private readonly rules = new Map<string, Set<string>>();
   readonly requests = this.counter("requests", "Calls, by how they ended.", [
     "agent",
     "binding",
@@ -54,13 +55,13 @@ export class Metrics {
   countCall(labels: CallLabels, error: Failure | undefined, ms?: number): void {
     const { agent, binding, operation } = labels;
     this.requests.add(agent, binding, operation, error?.reason ?? "OK");
-    if (error?.rule) this.refusals.add(agent, this.ruleLabel(error.rule));
+    if (error?.rule) this.refusals.add(agent, this.ruleLabel(agent, error.rule));
     if (ms !== undefined) this.durations.add(ms / 1000, agent, binding, operation);
   }
 
   countVerdicts(agent: string, direction: "in" | "out", verdicts: readonly Verdict[]): void {
     for (const { accepted, rule = "" } of verdicts) {
-      this.verdicts.add(agent, direction, accepted ? "accepted" : "refused", this.ruleLabel(rule));
+      this.verdicts.add(agent, direction, accepted ? "accepted" : "refused", rule);
     }
   }
 
@@ -72,10 +73,12 @@ export class Metrics {
     this.deliveries.add(agent, outcome);
   }
 
-  private ruleLabel(rule: string): string {
-    if (this.rules.has(rule)) return rule;
-    if (this.rules.size < MOST_RULES && /^[\w.]{0,64}$/.test(rule)) this.rules.add(rule);
-    return this.rules.has(rule) ? rule : "other";
+  private ruleLabel(agent: string, rule: string): string {
+    const known = this.rules.get(agent) ?? new Set();
+    if (isRule(rule) || known.has(rule)) return rule;
+    if (known.size >= MOST_RULES || !/^[\w.]{1,64}$/.test(rule)) return "other";
+    this.rules.set(agent, known.add(rule));
+    return rule;
   }
 
   private counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {
