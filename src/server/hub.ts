@@ -4,6 +4,7 @@ import type { HttpExchange } from "../bindings/http/exchange.ts";
 import { STANDARD_SERVERS } from "../bindings/standard.ts";
 import type { Logger } from "../protocol/logger.ts";
 import { Authentication } from "./access/authentication.ts";
+import { originsOf } from "./access/browser-guard.ts";
 import { Load } from "./access/load.ts";
 import { Fleet } from "./agent/fleet.ts";
 import { Router } from "./routing/router.ts";
@@ -48,6 +49,7 @@ export class Hub implements Shared {
     const standard = settings.bindings.flatMap((name) => STANDARD_SERVERS.filter((one) => one.name === name));
     const configuration: Configuration = {
       settings,
+      origins: originsOf(settings),
       authentication: await Authentication.create(settings.auth, settings.anonymous),
       bindings: [...new Set(standard), ...this.experimental, ...settings.extraBindings],
     };

@@ -10,6 +10,8 @@ import type { Tracing } from "./telemetry/tracing.ts";
 export interface Configuration {
   readonly settings: HostSettings;
   readonly authentication: Authentication;
+  /** Of the web pages that may call. */
+  readonly origins: ReadonlySet<string>;
   readonly bindings: readonly BindingServer[];
 }
 

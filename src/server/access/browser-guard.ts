@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import type { HttpExchange } from "../../bindings/http/exchange.ts";
 import { hostOf, isLoopback } from "../../egress/addresses.ts";
 import { A2AError } from "../../protocol/errors.ts";
+import type { HostSettings } from "../settings/host.ts";
 
 const PREFLIGHT_MAX_AGE_S = 600;
 const EXPOSED_HEADERS = "a2a-extensions, x-a2a-extensions, etag, retry-after, www-authenticate";
@@ -18,11 +19,25 @@ export function cannotBeRebound(host: string | undefined): boolean {
   return host !== undefined && (isIP(host) !== 0 || isLoopback(host));
 }
 
+/** The origins whose web pages may call. */
+export function originsOf({ cors, publicUrl }: Pick<HostSettings, "cors" | "publicUrl">): Set<string> {
+  return new Set([...cors, ...(publicUrl ? [publicUrl] : [])].map((url) => new URL(url).origin));
+}
+
+/** An Origin equal to the Host proves nothing: that is just what a rebound page sends. */
+export function checkOrigin(origin: string | undefined, allowed: ReadonlySet<string>): void {
+  if (origin === undefined || allowed.has(origin)) return;
+  throw new A2AError("PERMISSION_DENIED", "Web pages on this origin may not call this server.", {
+    rule: "http.origin",
+    hint: "Its operator can add the origin to the cors setting.",
+  });
+}
+
 export interface BrowserGuardOptions {
   /** Whether any name may lead here. Otherwise only addresses, localhost and the public URL's host do. */
   readonly acceptsAnyHost: boolean;
   readonly publicUrl: string | undefined;
-  readonly cors: readonly string[];
+  readonly origins: ReadonlySet<string>;
 }
 
 /** Keeps web pages from using a visitor's browser to reach the server, except those on the CORS list. */
@@ -33,10 +48,10 @@ export class BrowserGuard {
   /** Nearly every request has the Host of the one before, which spares parsing it. */
   private lastGoodHost: string | undefined | null = null;
 
-  constructor({ acceptsAnyHost, publicUrl, cors }: BrowserGuardOptions) {
+  constructor({ acceptsAnyHost, publicUrl, origins }: BrowserGuardOptions) {
     this.acceptsAnyHost = acceptsAnyHost;
     this.publicHost = publicUrl && hostOf(new URL(publicUrl));
-    this.origins = new Set([...cors, ...(publicUrl ? [publicUrl] : [])].map((url) => new URL(url).origin));
+    this.origins = origins;
   }
 
   /** Throws a refusal, or returns false once it has answered a preflight request. */
@@ -45,13 +60,7 @@ export class BrowserGuard {
     if (host !== this.lastGoodHost) this.checkHost(host);
     if (origin === undefined) return true;
 
-    // An Origin equal to the Host proves nothing: that is just what a rebound page sends.
-    if (!this.origins.has(origin)) {
-      throw new A2AError("PERMISSION_DENIED", "Web pages on this origin may not call this server.", {
-        rule: "http.origin",
-        hint: "Its operator can add the origin to the cors setting.",
-      });
-    }
+    checkOrigin(origin, this.origins);
     exchange.commonHeaders = {
       "access-control-allow-origin": origin,
       "access-control-expose-headers": EXPOSED_HEADERS,

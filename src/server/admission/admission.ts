@@ -11,6 +11,7 @@ import {
   type ResultOf,
 } from "../../protocol/operations.ts";
 import type { MaybePromise } from "../../protocol/values.ts";
+import { checkOrigin } from "../access/browser-guard.ts";
 import type { RunningAgent } from "../agent/running-agent.ts";
 import type { Shared } from "../shared.ts";
 import { failureOf } from "../telemetry/failure.ts";
@@ -70,7 +71,9 @@ export class Admission implements Endpoint {
 
   identify(call: InboundCall): MaybePromise<Identity> {
     this.shared.load.check();
-    const { authentication } = this.shared.configuration;
+    const { authentication, origins } = this.shared.configuration;
+    // The router judged only the handshake, and its connection can outlast the settings of that time.
+    if (call.renewsCredentials) checkOrigin(call.parameters.origin, origins);
     const found = authentication.identify(call);
     if (!authentication.isOn) return found;
     // A call can still fail in its binding, and the audit trail should say whose it was.

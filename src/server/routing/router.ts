@@ -42,9 +42,10 @@ export class Router {
   }
 
   arrange(agents: readonly RunningAgent[]): void {
-    const { host, publicUrl, cors } = this.shared.configuration.settings;
+    const { settings, origins } = this.shared.configuration;
+    const { host, publicUrl } = settings;
     const acceptsAnyHost = !isLoopback(this.isMounted ? hostOf(new URL(this.shared.url)) : host);
-    this.guard = new BrowserGuard({ acceptsAnyHost, publicUrl, cors });
+    this.guard = new BrowserGuard({ acceptsAnyHost, publicUrl, origins });
     this.tenants.arrange(agents);
     const routes: Route[] = agents.map((agent) => {
       const prefix = agent.deployment.settings.path;

@@ -34,6 +34,19 @@ describe("the handshake", () => {
     expect(socket.protocol).toBe("a2a.v1");
   });
 
+  it("closes on a page whose origin is no longer listed, and on no other", async () => {
+    const cors = ["https://kept.example", "https://removed.example"];
+    const options = { port: 0, logLevel: "silent", websocket, agents: [hosted("a")] };
+    const host = await hostWith(options.agents, { ...options, cors });
+    const [kept, removed] = await Promise.all(
+      cors.map((origin) => rawCaller(host.agents[0].url, { origin })),
+    );
+    await host.update({ ...options, cors: cors.slice(0, 1) });
+    expect(reasonOf(await removed.ask(...GET))).toBe("WS_CREDENTIALS_EXPIRED");
+    expect(await removed.closed).toBe(4001);
+    expect(reasonOf(await kept.ask(...GET))).toBe("TASK_NOT_FOUND");
+  });
+
   it.each(["?", "?A2A-Version=2.0"])("tells a browser with the query %s by close code", async (query) => {
     const { url } = await startAgent({ websocket });
     expect(await (await rawCaller(url, { query })).closed).toBe(4002);
