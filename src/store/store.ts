@@ -138,7 +138,7 @@ export interface Store extends TaskStore {
   deleteOwner(owner: Owner): Promise<number>;
   /**
    * Deletes what was last written before this time, but for tasks that are running or have deliveries
-   * left. Gives the number of tasks.
+   * left, and the sends of tasks that stay. Gives the number of tasks.
    */
   sweep(before: number): Promise<number>;
   /** Rejects with UNAVAILABLE unless the store can take a write now. */

@@ -183,8 +183,10 @@ export class MemoryStore implements Store {
 
   private remove(tasks: readonly StoredTask[], isDoomed: (trace: Trace) => boolean): number {
     for (const task of tasks) this.tasks.delete(task);
-    for (const traces of [this.sends, this.contexts, this.audit, this.expendableAudit])
-      traces.deleteWhere(isDoomed);
+    const hasTask = ({ outcome, ...owner }: SendTrace): boolean =>
+      outcome.kind === "task" && this.tasks.get(owner, outcome.taskId) !== undefined;
+    this.sends.deleteWhere((send) => isDoomed(send) && !hasTask(send));
+    for (const traces of [this.contexts, this.audit, this.expendableAudit]) traces.deleteWhere(isDoomed);
     return tasks.length;
   }
 }

@@ -9,6 +9,13 @@ import { countTasks, lockTask, type Names } from "./task-rows.ts";
 const IS_STALE = `written_at < ? AND holder IS NULL
   AND NOT EXISTS (SELECT 1 FROM parley_webhooks w WHERE w.task_id = r.id AND w.due_at IS NOT NULL)`;
 
+/** By table, what else must hold before a trace goes. A send stays as long as the task that it led to. */
+const TRACES = {
+  parley_sends: "NOT EXISTS (SELECT 1 FROM parley_tasks t WHERE t.task = r.task AND t.owner = r.owner)",
+  parley_contexts: "TRUE",
+  parley_audit: "TRUE",
+};
+
 /** Deletes in small transactions, between which requests go on. */
 export class Removal {
   private readonly session: Session;
@@ -53,8 +60,8 @@ export class Removal {
 
   private async deleteTraces(condition: Condition): Promise<void> {
     const [test, value = null] = condition;
-    for (const table of ["parley_sends", "parley_contexts", "parley_audit"]) {
-      const sql = `DELETE FROM ${table} WHERE id BETWEEN ? AND ? AND agent = ? AND ${test}`;
+    for (const [table, mayGo] of Object.entries(TRACES)) {
+      const sql = `DELETE FROM ${table} AS r WHERE id BETWEEN ? AND ? AND agent = ? AND ${test} AND ${mayGo}`;
       for await (const page of scan(this.session, { table, columns: "id", conditions: [condition] })) {
         const ids = page.map(({ id }) => id);
         const values = [Math.min(...ids), Math.max(...ids), this.session.agent, value];

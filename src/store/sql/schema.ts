@@ -39,7 +39,7 @@ const MIGRATIONS = [
 
    CREATE TABLE parley_sends (
      id {serial}, agent {key} NOT NULL, owner {key} NOT NULL, send {key} NOT NULL UNIQUE,
-     written_at BIGINT NOT NULL, holder BIGINT, outcome TEXT);
+     written_at BIGINT NOT NULL, holder BIGINT, outcome TEXT, task {key});
 
    CREATE TABLE parley_contexts (
      id {serial}, agent {key} NOT NULL, owner {key} NOT NULL, context {key} NOT NULL,

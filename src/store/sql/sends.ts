@@ -1,6 +1,7 @@
 import type { Owner } from "../../protocol/caller.ts";
 import { digest } from "../digest.ts";
 import type { SendOutcome } from "../store.ts";
+import { keyOf } from "./keys.ts";
 import { isAbandoned, type Presence } from "./presence.ts";
 import { execute, type Program, row } from "./program.ts";
 import type { Session } from "./session.ts";
@@ -13,8 +14,8 @@ const READ = `
   SELECT outcome, CASE WHEN ${isAbandoned("holder")} THEN 1 ELSE 0 END AS abandoned
   FROM parley_sends WHERE send = ?`;
 const SETTLE = `
-  INSERT INTO parley_sends (agent, owner, send, written_at, outcome) VALUES (?, ?, ?, ?, ?)
-  ON CONFLICT (send) DO UPDATE SET outcome = excluded.outcome, holder = NULL`;
+  INSERT INTO parley_sends (agent, owner, send, written_at, outcome, task) VALUES (?, ?, ?, ?, ?, ?)
+  ON CONFLICT (send) DO UPDATE SET outcome = excluded.outcome, task = excluded.task, holder = NULL`;
 const DROP = "DELETE FROM parley_sends WHERE send = ? AND holder = ?";
 const ABANDON = "UPDATE parley_sends SET holder = 0 WHERE send = ? AND holder = ?";
 
@@ -49,6 +50,7 @@ export class Sends {
       send,
       Date.now(),
       JSON.stringify(outcome),
+      outcome.kind === "task" ? keyOf(outcome.taskId) : null,
     );
   }
 

@@ -162,6 +162,16 @@ export function describeOperating(place: Place) {
       expect(await store.claimSend(ann, "key")).toBe("claimed");
     });
 
+    test("by age keeps a send for as long as its own task", async () => {
+      const store = await place()();
+      const send = { key: "key", outcome: { kind: "task", taskId: "a task" } } as const;
+      await store.commit(ann, { ...create("a task"), send });
+      await store.commit(bob, { ...create("a task", DONE), send });
+      await store.sweep(Date.now() + 1000);
+      expect(await store.claimSend(ann, "key")).toEqual(send.outcome);
+      expect(await store.claimSend(bob, "key")).toBe("claimed");
+    });
+
     test("happens by itself when retention is set", async () => {
       const store = await place()({ retention: 1 });
       await store.commit(ann, create("t", DONE));
