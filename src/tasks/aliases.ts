@@ -2,9 +2,16 @@
 // alias: it belongs to its owner alone, and is stored among the sends, where every replica finds it.
 import { hash } from "node:crypto";
 import { toJsonText } from "../protocol/codec/json-writer.ts";
+import { hasReason } from "../protocol/errors.ts";
 import { mapItems, startingWith } from "../protocol/event-streams.ts";
 import * as schemas from "../protocol/generated/a2a-schema.ts";
-import type { Message, SendMessageRequest, StreamResponse } from "../protocol/model.ts";
+import {
+  isSettled,
+  type Message,
+  type SendMessageRequest,
+  type StreamResponse,
+  type Task,
+} from "../protocol/model.ts";
 import {
   type EventStream,
   type Invoke,
@@ -42,7 +49,7 @@ export function withAliases(core: Core, inner: Service<AdmittedCall>): Service<A
     call: AdmittedCall,
   ): Promise<unknown> => {
     const perform: Perform = (changed) => inner[operation](changed as never, call);
-    const aliases = new Aliases(core, call, OPERATIONS[operation].streams);
+    const aliases = new Aliases(core, inner, call, OPERATIONS[operation].streams);
     if ("message" in request) return aliases.send(request as unknown as SendMessageRequest, perform);
     const member = TASK_MEMBER[operation];
     const alias = member && request[member];
@@ -55,11 +62,13 @@ export function withAliases(core: Core, inner: Service<AdmittedCall>): Service<A
 
 class Aliases {
   private readonly core: Core;
+  private readonly inner: Service<AdmittedCall>;
   private readonly call: AdmittedCall;
   private readonly streams: boolean;
 
-  constructor(core: Core, call: AdmittedCall, streams: boolean) {
+  constructor(core: Core, inner: Service<AdmittedCall>, call: AdmittedCall, streams: boolean) {
     this.core = core;
+    this.inner = inner;
     this.call = call;
     this.streams = streams;
   }
@@ -84,8 +93,11 @@ class Aliases {
 
     const opening = hash("sha256", toJsonText(schemas.Message, request.message), "base64url");
     const known = await this.claim(alias);
-    if (known && known.opening !== opening) return this.rename(await send(known.taskId), known.taskId, alias);
-    // The opening message is sent as it was the first time, so that a retry joins the task whatever its messageId.
+    if (known) {
+      const answer = known.opening === opening ? this.rejoin(known.taskId, request) : send(known.taskId);
+      return this.rename(await answer, known.taskId, alias);
+    }
+    // If the process dies before the alias is stored, a retry still joins the task, whatever its messageId.
     Object.assign(this.call, { deliveryId: alias });
     let taskId: string | undefined;
     try {
@@ -93,8 +105,7 @@ class Aliases {
       taskId = first?.task?.id;
       return taskId === undefined ? result : this.rename(result, taskId, alias);
     } finally {
-      if (!known)
-        await this.settle(alias, taskId === undefined ? undefined : { kind: "task", taskId, opening });
+      await this.settle(alias, taskId === undefined ? undefined : { kind: "task", taskId, opening });
     }
   }
 
@@ -105,6 +116,21 @@ class Aliases {
       event: change(event) as StreamResponse,
       sequence,
     }));
+  }
+
+  /** Reads the task. Sending again would start another if the caller's credentials had changed meanwhile. */
+  private async rejoin(id: string, { tenant, configuration }: SendMessageRequest): Promise<unknown> {
+    const { inner, call } = this;
+    const read = (): Promise<Task> =>
+      inner.getTask({ tenant, id, historyLength: configuration?.historyLength }, call);
+    const task = await read();
+    if (!this.streams) return { task };
+    if (isSettled(task.status.state)) return streamOf(task);
+    return inner.subscribeToTask({ tenant, id }, call).catch(async (error: unknown) => {
+      // The task has ended since it was read.
+      if (hasReason(error, "UNSUPPORTED_OPERATION")) return streamOf(await read());
+      throw error;
+    });
   }
 
   /** It stops at the first that names nothing, which the runtime then refuses. */
@@ -142,6 +168,10 @@ class Aliases {
   private async settle(alias: string, outcome: SendOutcome | undefined): Promise<void> {
     await commitEventually(this.core, this.call.caller, { send: { key: keyOf(alias), outcome } });
   }
+}
+
+async function* streamOf(task: Task): EventStream {
+  yield [{ event: { task } }];
 }
 
 function keyOf(alias: string): string {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startGateway } from "../../../src/gateway/gateway.ts";
 import { inputRequired, working } from "../../../src/index.ts";
+import { expiringTokens } from "../../bindings/websocket/support.ts";
 import { as, keysFor } from "../../server/support.ts";
 import { startAgent, TEST_SETTINGS } from "../../support/agent.ts";
 import { folderWith } from "../../support/cli.ts";
@@ -98,6 +99,25 @@ describe("a task id of the caller's", () => {
       isSettled,
     );
     expect(referring.at(-1).error).toBeUndefined();
+  });
+
+  it("keeps a retry from running again, though a gateway passes on other credentials with it", async () => {
+    const broker = await startBroker();
+    const { agent, texts } = asking();
+    const { auth, token } = expiringTokens();
+    const { url } = await startAgent({ agent, auth });
+    const settings = { ...TEST_SETTINGS, store: "memory", mqtt: { url: broker.url } };
+    const gateway = await startGateway({ ...settings, agents: { echo: { url } } });
+    onTestFinished(() => gateway.close());
+    const { ask } = await startRawCaller(broker);
+    const taskId = randomUUID();
+    const opening = send("ask", { taskId });
+    const sendWith = (bearer) => ask(opening, { "a2a-authorization": `Bearer ${bearer}` }, isSettled);
+
+    for (const lifeMs of [3_600_000, 7_200_000])
+      expect(taskIdsIn(await sendWith(token("ada", lifeMs)))).toEqual(new Set([taskId]));
+    expect(await sendWith(token("bob"))).toMatchObject([{ error: { code: -32001 } }]);
+    expect(texts).toEqual(["ask"]);
   });
 
   it("tells a retry from a follow-up, and outlasts a restart", async () => {
