@@ -77,6 +77,7 @@ test("Parley passes on every binding and version", async () => {
     "message.file-kept",
     "task.same",
     "stream.stored",
+    "capability.streaming",
     "capability.extended-card",
   ])
     expect(statusesOf(report, id), id).toEqual(["passed"]);
@@ -204,7 +205,8 @@ test("a read-only check starts nothing, and leaves the named task alone", async 
   const report = await checkAgent(url, { readOnly: true, taskId: task?.id });
   expect(report).toMatchObject({ ok: true, messagesSent: 0 });
   expect(statusesOf(report, "task.same")).toEqual(["passed"]);
-  expect(statusesOf(report, "cancel.missing")).toEqual(["untested"]);
+  for (const id of ["cancel.missing", "capability.streaming"])
+    expect(statusesOf(report, id), id).toEqual(["untested"]);
   expect([running.size, await stateNow()]).toEqual([1, "TASK_STATE_WORKING"]);
 });
 

@@ -46,6 +46,20 @@ test.concurrent.for(["HTTP+JSON", "JSONRPC", "GRPC"] as const)(
   },
 );
 
+test.concurrent("a bad Part that is refused only for its media type is untested", async ({ expect }) => {
+  const report = await checkThrough("JSONRPC", {
+    request({ body }) {
+      if (!body.includes("not*base64!")) return undefined;
+      const error = { code: -32005, message: "No files" };
+      return { status: 200, body: JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(body).id, error }) };
+    },
+  });
+  expect(rowOf(report, "invalid.base64")).toMatchObject({
+    "JSONRPC 1.0": { status: "untested" },
+    "HTTP+JSON 1.0": { status: "passed" },
+  });
+});
+
 test.concurrent.for(Object.entries(FAULTS))("catches a proxy that %s", async ([, planted], { expect }) => {
   const { by, on = "HTTP+JSON", warns = false, at } = planted;
   const report = await checkThrough(on, planted);

@@ -6,15 +6,20 @@ import { PASSED, unexpected, unlessEverywhere, untested, warning } from "../obse
 import { expectRefusal } from "../refusal.ts";
 import type { Case } from "../session.ts";
 import { noTask } from "./reading.ts";
+import { NO_SOUND_STREAM } from "./streams.ts";
 
 export const CAPABILITIES: readonly Case[] = [
   {
     id: "capability.streaming",
     title: "Streaming is as the card says",
     section: "3.3.4",
-    async probe(lane, { card, missingId }) {
-      const { error } = await lane.stream("subscribeToTask", { id: missingId }, () => true);
-      if (card.capabilities.streaming) return expectRefusal(lane, error, "TASK_NOT_FOUND");
+    async probe(lane, session) {
+      const { error } = await lane.stream("subscribeToTask", { id: session.missingId }, () => true);
+      if (session.card.capabilities.streaming) {
+        const refusal = expectRefusal(lane, error, "TASK_NOT_FOUND");
+        // An agent that cannot stream gives the same answer, if it looks for the task first.
+        return refusal.status !== "passed" || session.on(lane).stream ? refusal : NO_SOUND_STREAM;
+      }
       if (error?.reason === "TASK_NOT_FOUND")
         return untested("The agent looks for the task before the capability.");
       return expectRefusal(lane, error, "UNSUPPORTED_OPERATION");

@@ -17,14 +17,9 @@ function judgeInvalid(lane: Lane, { error }: Answer<unknown>): Observation {
   const isEchoed =
     error?.reason === "INVALID_AGENT_RESPONSE" && /^task\.(?:history|artifacts)/.test(error.field ?? "");
   if (error === undefined || isEchoed) return TAKEN;
-  return expectRefusal(
-    lane,
-    error,
-    "INVALID_PARAMS",
-    "INVALID_REQUEST",
-    "PARSE_ERROR",
-    "CONTENT_TYPE_NOT_SUPPORTED",
-  );
+  if (error.reason === "CONTENT_TYPE_NOT_SUPPORTED")
+    return untested("The agent refused the media type, and may not have looked further.");
+  return expectRefusal(lane, error, "INVALID_PARAMS", "INVALID_REQUEST", "PARSE_ERROR");
 }
 
 /**

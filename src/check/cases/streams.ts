@@ -20,7 +20,7 @@ import { outlineOf, outputOf } from "../views.ts";
 export const NO_STREAMING = untested("The card does not offer streaming.");
 export const NO_TASKS = untested("The agent answers with a Message, and makes no task.");
 export const NOT_KEPT = unlessEverywhere(untested("The agent does not keep its tasks once they have ended."));
-const NO_SOUND_STREAM = untested("There was no sound stream to look at.");
+export const NO_SOUND_STREAM = untested("There was no sound stream to look at.");
 
 /** A resubscribed task that is still at work after this long is canceled, to see its stream end. */
 const PATIENCE_MS = 1500;
