@@ -1,5 +1,6 @@
 import type { A2AError } from "../../protocol/errors.ts";
 import { type Call, OPERATIONS, type StreamItem } from "../../protocol/operations.ts";
+import { Batcher } from "../batcher.ts";
 import type { Target } from "../binding.ts";
 import type { JsonCodec, Method } from "../dialect.ts";
 import { invalidReply, readingReply, replyTooLarge } from "../failures.ts";
@@ -29,8 +30,8 @@ export class OutboundCall implements Flow, LaneEnd {
   /** Of the replica that has the call. */
   inbox: string | undefined;
   private readonly outgoing: Outgoing;
+  private readonly events: Batcher;
   private lane: Lane | undefined;
-  private batch: StreamItem[] = [];
   /** Of the event whose frames are arriving. */
   private sequence: number | undefined;
   private isAnswered = false;
@@ -38,6 +39,7 @@ export class OutboundCall implements Flow, LaneEnd {
   constructor(outgoing: Outgoing) {
     this.outgoing = outgoing;
     this.pending = new PendingCall(outgoing.call, this, outgoing.inFlight);
+    this.events = new Batcher(this.pending);
   }
 
   get isSent(): boolean {
@@ -79,16 +81,16 @@ export class OutboundCall implements Flow, LaneEnd {
       else if (kind === "open") this.pending.open();
       else this.conclude();
     } catch (error) {
-      this.fail(error as A2AError);
+      this.events.fail(error as A2AError);
     }
   }
 
   tooLarge(): void {
-    this.fail(replyTooLarge(this.limit));
+    this.events.fail(replyTooLarge(this.limit));
   }
 
   broken(error: A2AError, seq?: number): void {
-    this.fail(seq === 0 ? error : error.with({ unsent: this.isSent ? undefined : true }));
+    this.events.fail(seq === 0 ? error : error.with({ unsent: this.isSent ? undefined : true }));
   }
 
   pause(): void {
@@ -128,26 +130,13 @@ export class OutboundCall implements Flow, LaneEnd {
     else this.pending.succeed(result);
   }
 
-  /** The messages of one network chunk make one batch. */
   private collect(event: StreamItem["event"]): void {
-    if (this.batch.push({ event, sequence: this.sequence }) === 1) queueMicrotask(() => this.deliver());
+    this.events.add({ event, sequence: this.sequence });
     this.sequence = undefined;
   }
 
   private conclude(): void {
     this.isAnswered = true;
-    this.deliver();
-    this.pending.endStream();
-  }
-
-  /** The events that came before the failure are still delivered. */
-  private fail(error: A2AError): void {
-    this.deliver();
-    this.pending.fail(error);
-  }
-
-  private deliver(): void {
-    this.pending.emit(this.batch);
-    this.batch = [];
+    this.events.end();
   }
 }

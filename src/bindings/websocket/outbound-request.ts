@@ -1,6 +1,7 @@
 import { A2AError } from "../../protocol/errors.ts";
 import { type Call, OPERATIONS, type StreamItem } from "../../protocol/operations.ts";
 import { isRecord } from "../../protocol/values.ts";
+import { Batcher } from "../batcher.ts";
 import type { Target } from "../binding.ts";
 import type { JsonCodec, Method } from "../dialect.ts";
 import { invalidReply, readingReply } from "../failures.ts";
@@ -34,7 +35,7 @@ export class OutboundRequest implements Flow {
   isSent = false;
   private readonly carrier: Carrier;
   private readonly method: Method<JsonCodec>;
-  private batch: StreamItem[] = [];
+  private readonly events: Batcher;
   /** Received, and not yet given back as credit. */
   private owedBytes = 0;
   private isPaused = false;
@@ -45,6 +46,7 @@ export class OutboundRequest implements Flow {
     this.id = id;
     this.method = method;
     this.pending = new PendingCall(call, this, inFlight);
+    this.events = new Batcher(this.pending, () => this.giveCredit());
   }
 
   pause(): void {
@@ -77,10 +79,8 @@ export class OutboundRequest implements Flow {
     }
   }
 
-  /** The events that came before the failure are still delivered. */
   fail(error: A2AError): void {
-    this.deliver();
-    this.pending.fail(error);
+    this.events.fail(error);
   }
 
   private get streams(): boolean {
@@ -95,21 +95,12 @@ export class OutboundRequest implements Flow {
     const result = readingReply(() => this.method.response.read(envelope.result, this.carrier.target));
     if (!this.streams) return void this.pending.succeed(result);
     const sequence = Number.isSafeInteger(envelope.sequence) ? (envelope.sequence as number) : undefined;
-    // The messages of one network chunk make one batch.
-    if (this.batch.push({ event: result as StreamItem["event"], sequence }) === 1)
-      queueMicrotask(() => this.deliver());
+    this.events.add({ event: result as StreamItem["event"], sequence });
   }
 
   private conclude(): void {
     this.isAnswered = true;
-    this.deliver();
-    this.pending.endStream();
-  }
-
-  private deliver(): void {
-    this.pending.emit(this.batch);
-    this.batch = [];
-    this.giveCredit();
+    this.events.end();
   }
 
   private giveCredit(): void {
