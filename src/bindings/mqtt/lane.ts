@@ -98,7 +98,7 @@ export class Lane {
     this.silentIntervals = 0;
     this.quiet?.touch();
     const { kind, seq } = frame;
-    if (kind === "stop") this.end.broken(lost("the other side stopped it"));
+    if (kind === "stop") this.obeyStop();
     else if (kind === "ack") this.forgetUpTo(seq);
     else if (seq > this.received) this.end.broken(lost("the broker dropped a message"));
     else if (kind === "ping") this.acknowledge();
@@ -117,6 +117,7 @@ export class Lane {
 
   /** Closes, and tells the other side. */
   stop(): void {
+    if (this.isClosed) return;
     this.close();
     this.transmit(signal("stop"));
   }
@@ -126,6 +127,12 @@ export class Lane {
     this.quiet?.stop();
     this.unsent.length = 0;
     this.onDrained?.();
+  }
+
+  /** Closing comes first, so that a stop is not answered with another. */
+  private obeyStop(): void {
+    this.close();
+    this.end.broken(lost("the other side stopped it"));
   }
 
   private accept(frame: Frame): void {

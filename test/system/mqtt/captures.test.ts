@@ -67,6 +67,9 @@ it("shows a stream that is resumed and stopped", async () => {
   const parameters = { "last-event-id": `${sequence}` };
   await (await invoke("subscribeToTask", { id: task.id }, { parameters })).return();
   expect(await capture(4)).toBe(documented("Resuming, and stopping"));
+  // The three messages of one more call come after any answer to the stop, and there must be none.
+  await invoke("getTask", { id: task.id });
+  expect((await capture(7)).match(/mqtt-frame=stop/g)).toHaveLength(1);
 });
 
 it("shows the profile's form", async () => {
