@@ -30,17 +30,17 @@ export interface Figures {
   readonly peakMiB: number;
 }
 
-function cpuMicroseconds(pid: number): number {
+export function cpuMicroseconds(pid: number): number {
   // The fields after the command's name begin with the third; user and system time are the 14th and 15th.
   const fields = readFileSync(`/proc/${pid}/stat`, "latin1").split(") ").at(-1)?.split(" ") ?? [];
   return (Number(fields[11]) + Number(fields[12])) * MICROSECONDS_PER_TICK;
 }
 
-function peakMiB(pid: number): number {
+export function peakMiB(pid: number): number {
   return Number(/VmHWM:\s*(\d+) kB/.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1]) / 1024;
 }
 
-function quantile(values: readonly number[], share: number): number {
+export function quantile(values: readonly number[], share: number): number {
   return Float64Array.from(values).sort()[Math.round((values.length - 1) * share)] ?? Number.NaN;
 }
 

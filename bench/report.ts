@@ -8,7 +8,7 @@ export type Results = ReadonlyMap<Contender, Figures>;
 /** A stream counts as linear while a chunk of a long one costs at most this many chunks of a short one. */
 const LINEAR_WITHIN = 1.25;
 
-const { format: figure } = new Intl.NumberFormat("en", {
+export const { format: figure } = new Intl.NumberFormat("en", {
   maximumSignificantDigits: 3,
 });
 

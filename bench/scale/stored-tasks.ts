@@ -1,107 +1,105 @@
-// Shows that the store's reads do not slow down as it grows, nor its appends as a log does.
-// Usage: tsx bench/scale/stored-tasks.ts [tasks] [URL of an empty PostgreSQL database]
+// Whether reads slow down as a SQLite store grows, at the store and for a caller.
+// The stores take 2 GB. Its argument is a folder to keep them in for the next run.
 import assert from "node:assert/strict";
 import { randomInt } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { createReadStream } from "node:fs";
 import { join } from "node:path";
-import { openStore } from "../../src/store/open.ts";
-import type { TaskHead, TaskQuery } from "../../src/store/store.ts";
+import { finished } from "node:stream/promises";
+import { type Client, connect, generateApiKey, hashApiKey } from "../../src/index.ts";
+import { MiB } from "../../src/protocol/limits.ts";
+import type { Store, TaskHead, TaskQuery } from "../../src/store/store.ts";
+import { pageTokenAfter } from "../../src/tasks/listing.ts";
+import { quantile } from "../measure.ts";
+import { startTable } from "./support/findings.ts";
+import { startAgent, temporaryFolder } from "./support/servers.ts";
+import { FAILED_ONE_IN, headOf, OWNER, openFilled, TASKS_IN_CONTEXT } from "./support/stored.ts";
 
 const FEW = 10_000;
-const CHUNKS = 100_000;
+const MANY = 1_000_000;
 const PAGE = 50;
-const TOGETHER = 250;
-const SAMPLES = 1000;
+const LATEST = 1000;
+const ROUNDS = 10;
+const READS_IN_ROUND = 40;
+const WITHIN = 2;
 
-const many = Number(process.argv[2] ?? 1_000_000);
-const folder = mkdtempSync(join(tmpdir(), "parley-scale-"));
-const store = await openStore(process.argv[3] ?? join(folder, "tasks.db"), { agent: "scale" });
-const owner = { principal: "scale", tenant: "" };
-const events = ["submitted", "working", "artifact", "completed"].map((name) => name.padEnd(100));
-let stored = 0;
+type Filter = Omit<TaskQuery, "limit">;
 
-function headOf(index: number): TaskHead {
-  const [id, contextId] = [index, Math.floor(index / 10)].map((n) => String(n).padStart(36, "0")) as [
-    string,
-    string,
-  ];
-  const state = index % 100 === 0 ? "TASK_STATE_FAILED" : "TASK_STATE_COMPLETED";
-  return { id, contextId, state, statusAt: index, sequence: events.length, running: false };
+interface Reader {
+  get(id: string): Promise<string | undefined>;
+  count(filter: Filter): Promise<number>;
 }
 
-async function fillTo(count: number): Promise<void> {
-  while (stored < count) {
-    const heads = Array.from({ length: Math.min(TOGETHER, count - stored) }, () => headOf(stored++));
-    await Promise.all(heads.map((head) => store.commit(owner, { task: { mode: "create", head, events } })));
-  }
-}
-
-async function list(query: Omit<TaskQuery, "limit">, total: number): Promise<void> {
-  assert.equal((await store.listHeads(owner, { ...query, limit: PAGE })).total, total);
-}
-
-const READS: Record<string, (some: TaskHead) => Promise<void>> = {
-  "get a task": async ({ id }) => {
-    assert.equal((await store.readHead(owner, id))?.id, id);
-    assert.equal((await store.readEvents(owner, id, 0)).length, events.length);
-  },
-  "list, first page": () => list({}, stored),
-  "list, any page": (after) => list({ after }, stored),
-  "list by state": () => list({ state: "TASK_STATE_FAILED" }, Math.ceil(stored / 100)),
-  "list by context": ({ contextId }) => list({ contextId }, 10),
-  "list the latest 1,000": () => list({ statusSince: stored - 1000 }, 1000),
+/** Each is given a random task, and the size of the store. */
+const READS: Record<string, (reader: Reader, some: TaskHead, size: number) => Promise<void>> = {
+  get: async (reader, { id }) => assert.equal(await reader.get(id), id),
+  "list, first page": async (reader, _, size) => assert.equal(await reader.count({}), size),
+  "list, any page": async (reader, after, size) => assert.equal(await reader.count({ after }), size),
+  "list by state": async (reader, _, size) =>
+    assert.equal(await reader.count({ state: "TASK_STATE_FAILED" }), Math.ceil(size / FAILED_ONE_IN)),
+  "list by context": async (reader, { contextId }) =>
+    assert.equal(await reader.count({ contextId }), TASKS_IN_CONTEXT),
+  "list by time": async (reader, _, size) =>
+    assert.equal(await reader.count({ statusSince: size - LATEST }), LATEST),
 };
 
-async function medianMicros(step: () => Promise<unknown>): Promise<number> {
-  const times: number[] = [];
-  while (times.length < SAMPLES) {
-    const start = performance.now();
-    await step();
-    times.push(performance.now() - start);
-  }
-  return Math.round((times.sort((a, b) => a - b)[SAMPLES / 2] as number) * 1000);
-}
-
-async function timeReads(): Promise<number[]> {
-  const medians: number[] = [];
-  for (const read of Object.values(READS))
-    medians.push(await medianMicros(() => read(headOf(randomInt(stored)))));
-  return medians;
-}
-
-function report(name: string, small: number, large: number): void {
-  console.log(`${name.padEnd(24)}${small} µs -> ${large} µs (${(large / small).toFixed(2)}x; target 2x)`);
-}
-
-async function timeChunks(): Promise<void> {
-  const head = { ...headOf(stored), state: "TASK_STATE_WORKING", running: true } as const;
-  let sequence = 0;
-  const append = async (): Promise<void> => {
-    const mode = sequence++ === 0 ? "create" : "append";
-    assert(
-      await store.commit(owner, {
-        task: { mode, head: { ...head, sequence }, events: ["chunk".padEnd(200)] },
-      }),
-    );
+function atStore(store: Store): Reader {
+  return {
+    async get(id) {
+      const head = await store.readHead(OWNER, id);
+      assert.equal((await store.readEvents(OWNER, id, 0)).length, head?.sequence);
+      return head?.id;
+    },
+    count: async (filter) => (await store.listHeads(OWNER, { ...filter, limit: PAGE })).total,
   };
-  const early = await medianMicros(append);
-  while (sequence < CHUNKS) await Promise.all(Array.from({ length: TOGETHER }, append));
-  console.log(`First chunks -> after ${CHUNKS}`);
-  report("append and sync", early, await medianMicros(append));
 }
 
-try {
-  await fillTo(FEW);
-  await timeReads(); // Warms up.
-  const small = await timeReads();
-  await fillTo(many);
-  const large = await timeReads();
-  console.log(`${FEW} tasks -> ${many}`);
-  for (const [index, name] of Object.keys(READS).entries())
-    report(name, small[index] as number, large[index] as number);
-  await timeChunks();
-} finally {
-  await store.close();
-  rmSync(folder, { recursive: true });
+function overTheWire(client: Client): Reader {
+  return {
+    get: async (id) => (await client.getTask({ id })).id,
+    async count({ contextId, state, statusSince, after }) {
+      const page = await client.listTasks({
+        contextId,
+        status: state,
+        statusTimestampAfter: statusSince === undefined ? undefined : new Date(statusSince).toISOString(),
+        pageToken: after && pageTokenAfter(after),
+      });
+      return page.totalSize;
+    },
+  };
 }
+
+/** The two stores take turns, so that a change in the machine's speed falls on both. */
+async function compare(level: string, readers: readonly Reader[]): Promise<void> {
+  // Some systems drop idle pages from their cache, and the figures would then be those of the disk.
+  for (const size of sizes) await finished(createReadStream(fileOf(size), { highWaterMark: MiB }).resume());
+  const note = startTable(`Median µs ${level}`, [...sizes.map((size) => `${size} tasks`), "ratio"]);
+  for (const [name, read] of Object.entries(READS)) {
+    const sides = readers.map((reader, at) => ({ reader, size: sizes[at] as number, times: [] as number[] }));
+    for (let round = 0; round <= ROUNDS; round++) {
+      for (const { reader, size, times } of sides) {
+        for (let done = 0; done < READS_IN_ROUND; done++) {
+          const start = performance.now();
+          await read(reader, headOf(randomInt(size)), size);
+          if (round > 0) times.push((performance.now() - start) * 1000);
+        }
+      }
+    }
+    const [few, many] = sides.map(({ times }) => quantile(times, 0.5)) as [number, number];
+    note(name, [few, many, many / few], many <= few * WITHIN);
+  }
+}
+
+const sizes = [FEW, MANY];
+using folder = temporaryFolder();
+const fileOf = (size: number): string => join(process.argv[3] ?? folder.path, `${size}.db`);
+
+const stores = await Promise.all(sizes.map((size) => openFilled(fileOf(size), size)));
+await compare("at the store", stores.map(atStore));
+for (const store of stores) await store.close();
+
+const apiKey = generateApiKey();
+const auth = { apiKeys: [{ name: "scale", sha256: hashApiKey(apiKey) }] };
+await using small = await startAgent({ auth, store: fileOf(FEW) });
+await using large = await startAgent({ auth, store: fileOf(MANY) });
+const clients = await Promise.all([small, large].map(({ url }) => connect(url, { credentials: { apiKey } })));
+await compare("for a caller", clients.map(overTheWire));
