@@ -1,10 +1,8 @@
-import type { Content, Inspection, OutgoingFile } from "../parts/inspection.ts";
+import type { Content, Inspection, OutgoingFile, OutputInspector } from "../parts/inspection.ts";
 import type { Owner } from "../protocol/caller.ts";
-import { timestampNow } from "../protocol/codec/timestamp.ts";
 import { type A2AError, disclose } from "../protocol/errors.ts";
 import {
   isInterrupted,
-  isSettled,
   isTerminal,
   type Message,
   type Part,
@@ -20,19 +18,15 @@ import { newId } from "./ids.ts";
 import { auditOf, type PendingSend } from "./pending-send.ts";
 import { commitEventually } from "./persistence.ts";
 import { reusedId, stoppedEarly, taskBusy } from "./refusals.ts";
-import { mayReuseId, renamed } from "./renaming.ts";
-import { endingWrite, failedStatus, statusEvent, statusNow } from "./statuses.ts";
-import { asHeld, noteOf, type StoredTask, type TaskNote, underAgentsIds } from "./task-log.ts";
-import { TaskWriter, type WriterListener } from "./task-writer.ts";
-import { bareTask, idsIn, Transcript } from "./transcript.ts";
-
-interface TaskRecord {
-  readonly transcript: Transcript;
-  readonly writer: TaskWriter;
-}
+import { mayReuseId } from "./renaming.ts";
+import { endingWrite, failedStatus, statusEvent } from "./statuses.ts";
+import { asHeld, noteOf, type StoredTask, type TaskNote } from "./task-log.ts";
+import { type Recorder, TaskRecord } from "./task-record.ts";
+import type { TaskWriter } from "./task-writer.ts";
+import { bareTask, idsIn } from "./transcript.ts";
 
 /** The life of one turn: however its executor ends, its task is left in a state that tells the truth. */
-export class RunningTurn implements Turn, Inspection, WriterListener {
+export class RunningTurn implements Turn, Inspection, Recorder {
   readonly request: SendMessageRequest;
   readonly call: AdmittedCall;
   readonly owner: Owner;
@@ -49,8 +43,6 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   private readonly send: PendingSend | undefined;
   /** Undefined until there is a task. */
   private record: TaskRecord | undefined;
-  private agentContextId: string | undefined;
-  private agentTaskId: string | undefined;
   /** Whether the agent has taken the message on, by saying anything about the task. */
   private isAccepted: boolean;
   private controller: AbortController | undefined;
@@ -85,13 +77,12 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
 
   /** Makes this a turn of a stored task. */
   continueTask(stored: StoredTask): TaskRecord {
-    ({
-      terms: this.terms,
-      agentContextId: this.agentContextId,
-      agentTaskId: this.agentTaskId,
-    } = noteOf(stored.head));
+    const { terms, agentContextId, agentTaskId } = noteOf(stored.head);
+    this.terms = terms;
     this.task = asHeld(stored).task;
-    return this.keepRecord(stored.task, stored.head.sequence);
+    const names = { agentContextId, agentTaskId };
+    this.record = new TaskRecord(this.core, this, stored.task, stored.head.sequence, names);
+    return this.record;
   }
 
   /**
@@ -100,14 +91,11 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
    */
   async takeWithMessage(stored: StoredTask, message: Message): Promise<void> {
     const record = this.continueTask(stored);
-    const { transcript, writer } = record;
-    const entry = { message: messageInContext(message, writer.contextId) };
-    transcript.told.apply(entry);
-    writer.append(entry);
-    writer.append(statusEvent(writer, statusNow("TASK_STATE_WORKING")));
+    const { writer } = record;
+    record.addCallersMessage(message);
     await writer.idle();
     if (this.isOver) return;
-    this.task = this.asTold(record);
+    this.task = record.told;
     this.send?.follow(writer.committed.snapshot(), writer.committedSequence);
   }
 
@@ -120,9 +108,9 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
   }
 
   emit(event: StreamResponse): MaybePromise<void> {
-    const { record, agentTaskId } = this;
-    if (!record) return event.message || !mayReuseId(event) ? this.take(event) : this.takeUnderFreeId(event);
-    return this.take(agentTaskId === undefined ? event : renamed(event, agentTaskId, record.writer.id));
+    return this.record || event.message || !mayReuseId(event)
+      ? this.take(event)
+      : this.takeUnderFreeId(event);
   }
 
   async dismissWaiters(failure: unknown): Promise<void> {
@@ -154,10 +142,20 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     this.send?.fail(error, true, this.terms);
   }
 
+  inspector(): OutputInspector {
+    return this.settings.pipeline.inspectOutput(this, this.task);
+  }
+
+  finish(): void {
+    this.isOver = true;
+    this.writer?.release();
+  }
+
   note(): string | undefined {
-    const { agentContextId, agentTaskId, writer } = this;
+    const { writer, names } = this.record as TaskRecord;
+    const { agentContextId, agentTaskId } = names;
     // The detail is for reaching the agent again, which nobody will once the task has ended.
-    const hasEnded = writer !== undefined && isTerminal(writer.status.state);
+    const hasEnded = isTerminal(writer.status.state);
     const terms = hasEnded && this.terms ? { ...this.terms, detail: undefined } : this.terms;
     if (this.settings.executor.rerunsRequests && !this.isOver) {
       const { configuration, metadata } = this.request;
@@ -197,10 +195,10 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     void commitEventually(core, owner, { task }).then(() => core.feeds.nudge(owner, writer.id));
   }
 
-  private take(event: StreamResponse): MaybePromise<void> {
+  private take(event: StreamResponse, isIdTaken = false): MaybePromise<void> {
     if (this.isOver) return undefined;
     try {
-      const inspecting = this.isAccepted ? this.record?.transcript.add(event) : this.acceptFirst(event);
+      const inspecting = this.isAccepted ? this.record?.add(event) : this.acceptFirst(event, isIdTaken);
       if (!inspecting) return this.writer?.backlog();
       return inspecting.then(
         () => this.writer?.backlog(),
@@ -215,51 +213,31 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     const { id } = idsIn(opening);
     // If the store is out of reach, the commit that follows waits for it, and refuses an id that is taken.
     const earlier = await this.core.store.readHead(this.owner, id).catch(() => undefined);
-    if (earlier) this.agentTaskId = id;
-    await this.take(earlier ? renamed(opening, id, newId()) : opening);
+    await this.take(opening, earlier !== undefined);
   }
 
-  private asTold({ transcript }: TaskRecord): Task {
-    const { agentContextId, agentTaskId } = this;
-    return underAgentsIds(transcript.told.snapshot(), { agentContextId, agentTaskId });
-  }
-
-  private keepRecord(task: Task, sequence: number): TaskRecord {
-    const writer = new TaskWriter(this.core, this.owner, task, sequence, this);
-    const transcript = new Transcript(
-      task,
-      this.settings.pipeline.inspectOutput(this, this.task),
-      (event) => {
-        if (this.isOver) return;
-        writer.append(event);
-        const state = event.statusUpdate?.status.state;
-        // After AUTH_REQUIRED an agent may go on by itself (specification 7.6.1).
-        if (state && isSettled(state) && state !== "TASK_STATE_AUTH_REQUIRED") this.finish();
-      },
-    );
-    this.record = { transcript, writer };
-    return this.record;
-  }
-
-  private acceptFirst(event: StreamResponse): MaybePromise<void> {
+  private acceptFirst(event: StreamResponse, isIdTaken: boolean): MaybePromise<void> {
     const send = this.send as PendingSend;
     if (event.message) return this.replyDirectly(event, send);
-    const { transcript, writer } = this.record ?? this.openTask(event, send);
-    const issuedContext = this.agentContextId === undefined ? writer.contextId : undefined;
+    const record = this.record ?? this.openTask(event, send, isIdTaken);
+    const { writer, names } = record;
+    const issuedContext = names.agentContextId === undefined ? writer.contextId : undefined;
     writer.carry(send.acceptance({ kind: "task", taskId: writer.id }, this.terms, issuedContext));
     this.isAccepted = true;
-    return transcript.add(event);
+    return record.add(event);
   }
 
-  private openTask(event: StreamResponse, send: PendingSend): TaskRecord {
+  private openTask(event: StreamResponse, send: PendingSend, isIdTaken: boolean): TaskRecord {
     const given = idsIn(event);
     const contextId = contextForCaller(given.contextId, this.request.message, send.facts.message);
-    if (contextId !== given.contextId) this.agentContextId = given.contextId;
-    const task = bareTask(event.task, given.id, contextId, send.facts.message);
-    const record = this.keepRecord(task, 0);
-    record.writer.append({ task });
+    const task = bareTask(event.task, isIdTaken ? newId() : given.id, contextId, send.facts.message);
+    this.record = new TaskRecord(this.core, this, task, 0, {
+      agentContextId: contextId === given.contextId ? undefined : given.contextId,
+      agentTaskId: isIdTaken ? given.id : undefined,
+    });
+    this.record.writer.append({ task });
     send.follow(task, 1);
-    return record;
+    return this.record;
   }
 
   private async replyDirectly(event: StreamResponse, send: PendingSend): Promise<void> {
@@ -285,9 +263,9 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     const { record } = this;
     if (record && (isInterrupted(record.writer.status.state) || !this.send)) {
       this.finish();
-    } else if (record && this.isAccepted && isInterrupted(record.transcript.told.status.state)) {
+    } else if (record && this.isAccepted && isInterrupted(record.told.status.state)) {
       // The agent asks the very same thing again, which a snapshot does not show as news.
-      await this.emit(waitingEvent(record));
+      await this.emit(record.repeatedStatus());
       if (!this.isOver) this.finish();
     } else {
       this.fail(stoppedEarly(), true);
@@ -325,7 +303,7 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
         audit: auditOf(facts, "output_refused", id, terms, error),
       });
       // Nobody will read what a remote agent goes on to produce. It may well have finished already.
-      const held = { task: this.asTold(record), terms };
+      const held = { task: record.told, terms };
       this.settings.executor.cancel?.(held, { id }, call).catch(() => {});
     }
     this.fail(error, true);
@@ -337,7 +315,7 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     const resume = settings.executor.resume?.bind(settings.executor);
     if (this.isSuperseded && resume) {
       this.settings = settings;
-      this.task = this.asTold(record);
+      this.task = record.told;
       this.perform(resume);
     } else {
       this.finish();
@@ -348,14 +326,9 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
 
   /** The message has not moved the task on, so it waits for its caller as it did before. */
   private async backToWaiting(record: TaskRecord): Promise<void> {
-    record.writer.append(waitingEvent(record));
+    record.writer.append(record.repeatedStatus());
     this.finish();
     await record.writer.idle();
-  }
-
-  private finish(): void {
-    this.isOver = true;
-    this.writer?.release();
   }
 
   private stop(): void {
@@ -375,8 +348,4 @@ export class RunningTurn implements Turn, Inspection, WriterListener {
     turns.delete(this);
     if (this.writer && turnsByTask.get(this.writer.key) === this) turnsByTask.delete(this.writer.key);
   }
-}
-
-function waitingEvent({ transcript, writer }: TaskRecord): StreamResponse {
-  return statusEvent(writer, { ...transcript.told.status, timestamp: timestampNow() });
 }
