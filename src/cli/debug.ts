@@ -1,5 +1,6 @@
 import { wireCensor } from "../client/secrets.ts";
 import type { NegotiationEvent } from "../negotiation/events.ts";
+import { A2AError } from "../protocol/errors.ts";
 import { type AgentFlags, credentialsIn } from "./agent-flags.ts";
 import { remark } from "./terminal/output.ts";
 
@@ -28,4 +29,11 @@ export function debuggerFor(flags: AgentFlags): Observers {
         if (row.chosen) show(`chose ${row.axis} ${row.subject}. ${row.reason}`);
     },
   };
+}
+
+/** Throws an error again without the credentials that an agent may have quoted in it. */
+export function throwCensored(error: unknown, flags: AgentFlags): never {
+  if (!(error instanceof A2AError)) throw error;
+  const censor = wireCensor(credentialsIn(flags), Number.POSITIVE_INFINITY);
+  throw error.with({ message: censor(error.message) });
 }

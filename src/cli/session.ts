@@ -5,7 +5,7 @@ import { unlessAborted } from "../client/watchdog.ts";
 import type { PartOptions } from "../parts/policy.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { type AgentFlags, agentIn, credentialsIn, policyIn, versionIn } from "./agent-flags.ts";
-import { debuggerFor } from "./debug.ts";
+import { debuggerFor, throwCensored } from "./debug.ts";
 import { type Advance, withProgress } from "./terminal/progress.ts";
 import { timeoutOf } from "./values.ts";
 
@@ -40,7 +40,7 @@ export async function withSession<T>(flags: AgentFlags, work: (session: Session)
     withProgress("Waiting for the agent", (advance) => {
       showUpload = advance;
       return wait();
-    });
+    }).catch((error: unknown) => throwCensored(error, flags));
   const options = {
     policy: await policyIn(flags),
     credentials: credentialsIn(flags),
@@ -59,6 +59,8 @@ export async function withSession<T>(flags: AgentFlags, work: (session: Session)
   );
   try {
     return await work({ agent, call: { signal }, waitFor });
+  } catch (error) {
+    return throwCensored(error, flags);
   } finally {
     await agent.close();
   }

@@ -1,4 +1,5 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { PARLEY, runParley } from "../support/cli.ts";
 import { startScriptedAgent, taskIn } from "../support/scripted-agent.ts";
@@ -51,6 +52,25 @@ it("credentials come from the environment, and never show in debug output", asyn
   expect(stdout).toContain("Bearer s3cret t3am");
   expect(stderr).toContain("Bearer [hidden] [hidden]");
   expect(stderr).not.toMatch(/s3cret|t3am/);
+});
+
+it("an error that quotes credentials is shown without them", async () => {
+  const agent = await startScriptedAgent({
+    GetTask: ({ headers, error }) => error(-32602, `Unknown tenant for ${headers["x-team"]}.`),
+  });
+  const parameters = ["--svc-param", "x-team:t3am", "--svc-param", "x-language:en"];
+  const { stderr } = await runParley(["task", "get", "t1", "-a", agent.url, ...parameters]);
+  expect(stderr).toContain("Error: Unknown tenant for [hidden].");
+});
+
+it("output that cannot be written is an error with no stack trace", () => {
+  const readOnly = openSync(PARLEY, "r");
+  const { status, stderr } = spawnSync(process.execPath, [PARLEY, "--help"], {
+    stdio: ["ignore", readOnly, "pipe"],
+  });
+  closeSync(readOnly);
+  expect(status).toBe(1);
+  expect(String(stderr)).toMatch(/Error:.* could not be written \(EBADF\)\.\n.*Hint:.+\n$/);
 });
 
 it("an agent's text cannot drive the terminal, wherever it is put", async () => {
