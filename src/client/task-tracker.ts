@@ -1,4 +1,4 @@
-import { A2AError } from "../protocol/errors.ts";
+import { A2AError, taskNotFound } from "../protocol/errors.ts";
 import {
   isInterrupted,
   isSettled,
@@ -8,7 +8,7 @@ import {
   type TaskStatus,
 } from "../protocol/model.ts";
 import { TaskAssembly } from "../protocol/task-assembly.ts";
-import { eventsBetween, lagsBehind } from "../protocol/task-difference.ts";
+import { eventsBetween, isSameTask, lagsBehind } from "../protocol/task-difference.ts";
 
 export interface Update {
   readonly event: StreamResponse;
@@ -104,7 +104,9 @@ export class TaskTracker {
     if (this.assembly === undefined) {
       this.assembly = begin(task, updates);
     } else {
-      const news = eventsBetween(this.assembly.snapshot(), task);
+      const known = this.assembly.snapshot();
+      if (!isSameTask(known, task)) throw taskNotFound(task.id);
+      const news = eventsBetween(known, task);
       for (const event of news) this.pass({ event, isHistory: event.message !== undefined }, updates);
       // Even a status that is no news tells the reader that the agent has the task.
       if (!news.at(-1)?.statusUpdate && (this.endsAt(task.status) || (this.previous && !this.hasBegun))) {

@@ -7,6 +7,7 @@ import {
   type StreamResponse,
   type Task,
 } from "./model.ts";
+import { isUniqueId } from "./parameters.ts";
 import type { JsonObject } from "./values.ts";
 
 /**
@@ -39,6 +40,21 @@ export function eventsBetween(known: Task, latest: Task): StreamResponse[] {
     events.push({ statusUpdate: { taskId, contextId, status, metadata } });
   else if (hasNewStatus(known, latest)) events.push({ statusUpdate: { taskId, contextId, status } });
   return events;
+}
+
+/** Whether two tasks of one id are one task. An agent that counts its tasks uses each id again after a restart. */
+export function isSameTask(known: Task, latest: Task): boolean {
+  if (isUniqueId(known.id)) return true;
+  if (known.contextId && latest.contextId) {
+    if (known.contextId !== latest.contextId) return false;
+    if (isUniqueId(known.contextId)) return true;
+  }
+  const [ours, theirs] = [callersMessageIds(known), callersMessageIds(latest)];
+  return ours.length === 0 || theirs.length === 0 || theirs.some((id) => ours.includes(id));
+}
+
+function callersMessageIds({ history = [] }: Task): string[] {
+  return history.flatMap(({ role, messageId }) => (role === "ROLE_USER" ? messageId : []));
 }
 
 /** Whether `latest` lacks chunks that a reader of `known` already has. */

@@ -35,6 +35,50 @@ describe("an upstream that uses a task id twice", () => {
     expect([canceled.status.state, peer.calls.at(-1).params.id]).toEqual(["TASK_STATE_CANCELED", "t1"]);
   });
 
+  const security = {
+    securitySchemes: { key: { apiKeySecurityScheme: { location: "header", name: "X-Key" } } },
+    securityRequirements: [{ schemes: { key: { list: [] } } }],
+  };
+
+  /** It keeps only its latest task, always as "t1" in context "c1". */
+  async function forgetfulAgent(card) {
+    let latest: object;
+    const peer = await startScriptedAgent(
+      {
+        SendMessage: ({ params: { message }, result }) => {
+          const { text } = message.parts[0];
+          latest = { ...taskIn(text === "ask" ? "INPUT_REQUIRED" : "COMPLETED", [text]), history: [message] };
+          result({ task: latest });
+        },
+        GetTask: ({ result }) => result(latest),
+      },
+      { capabilities: {}, ...card },
+    );
+    return { peer, gateway: await gatewayTo(peer) };
+  }
+
+  it("does not pass the new task's result, or the old one's messages, to the other", async () => {
+    const { peer, gateway } = await forgetfulAgent({});
+    const agent = await clientOf(gateway);
+    const question = await agent.send("ask");
+    await agent.send("someone else's secret");
+    expect(await agent.getTask({ id: "t1" })).toEqual(question.task);
+    expect((await failureOf(agent.send("answer", { replyTo: question }))).reason).toBe("TASK_NOT_FOUND");
+    expect((await agent.cancelTask({ id: "t1" })).artifacts).toEqual(question.task.artifacts);
+    expect(peer.methods().filter((method) => method !== "GetTask")).toEqual(["SendMessage", "SendMessage"]);
+  });
+
+  it("does not open the old task to a caller whom it admits to the new one", async () => {
+    const { gateway } = await forgetfulAgent(security);
+    const [first, second] = await Promise.all(
+      ["first", "second"].map((apiKey) => clientOf(gateway, { credentials: { apiKey } })),
+    );
+    await first.send("a secret");
+    expect((await first.getTask({ id: "t1" })).id).toBe("t1");
+    await second.send("hello");
+    expect((await failureOf(second.getTask({ id: "t1" }))).reason).toBe("TASK_NOT_FOUND");
+  });
+
   it("may name every task after its context", async () => {
     const id = randomUUID();
     const peer = await startScriptedAgent(

@@ -12,9 +12,11 @@ import type {
   Task,
 } from "../../protocol/model.ts";
 import type { EventStream } from "../../protocol/operations.ts";
+import { isUniqueId } from "../../protocol/parameters.ts";
 import type { AdmittedCall } from "../../tasks/executor.ts";
 import type { TaskService } from "../../tasks/runtime.ts";
 import type { RemoteAgent } from "./remote-agent.ts";
+import { checkSameTask } from "./task-identity.ts";
 
 /** The task runtime's operations, each done only once the upstream has admitted the caller to its task. */
 export class Delegation {
@@ -99,7 +101,10 @@ export class Delegation {
     }
     const tasks: Task[] = [];
     for (const { id } of page.tasks) {
-      const task = await this.inner.getTask({ tenant, id, historyLength }, call).catch(unlessHidden);
+      const confirmed = isUniqueId(id) ? Promise.resolve() : this.checkAccess(id, call);
+      const task = await confirmed
+        .then(() => this.inner.getTask({ tenant, id, historyLength }, call))
+        .catch(unlessHidden);
       if (task) tasks.push(includeArtifacts ? task : { ...task, artifacts: undefined });
     }
     return {
@@ -161,8 +166,16 @@ export class Delegation {
 
   private async checkAccess(id: string | undefined, call: AdmittedCall): Promise<void> {
     if (!id) return this.agent.probe(call);
-    const task = await this.agent.ask("getTask", { id, historyLength: 0 }, call, { signal: call.signal });
+    const historyLength = isUniqueId(id) ? 0 : undefined;
+    const task = await this.agent.ask("getTask", { id, historyLength }, call, { signal: call.signal });
     if (task.id !== id) throw taskNotFound(id);
+    await this.checkStoredIs(task, call);
+  }
+
+  /** Being admitted to a task must not open an earlier one that the upstream gave the same id. */
+  private async checkStoredIs(theirs: Task, call: AdmittedCall): Promise<void> {
+    if (isUniqueId(theirs.id)) return;
+    checkSameTask(await this.inner.getTask({ id: theirs.id }, call), theirs, call.caller);
   }
 }
 

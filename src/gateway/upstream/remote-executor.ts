@@ -1,21 +1,19 @@
 import { Follower, type Updates } from "../../client/follower.ts";
 import type { Errand } from "../../client/link.ts";
 import type { Terms } from "../../negotiation/contract.ts";
-import type { Owner } from "../../protocol/caller.ts";
 import { A2AError, hasReason } from "../../protocol/errors.ts";
 import {
   type CancelTaskRequest,
   isSettled,
   isTerminal,
-  type SendMessageRequest,
   type Task,
   type TaskState,
 } from "../../protocol/model.ts";
-import { EXTENSIONS_PARAMETER, extensionsIn, isUniqueId } from "../../protocol/parameters.ts";
+import { EXTENSIONS_PARAMETER, extensionsIn } from "../../protocol/parameters.ts";
 import type { AdmittedCall, Executor, HeldTask, Turn } from "../../tasks/executor.ts";
-import { ownersId } from "../../tasks/ids.ts";
 import { awayTooLong } from "./errors.ts";
 import type { RemoteAgent } from "./remote-agent.ts";
+import { asKnownUpstream, checkSameTask, confirmTask, underOwnersId } from "./task-identity.ts";
 
 /** What is stored with each task. It holds no credentials. */
 interface Detail {
@@ -40,8 +38,9 @@ export class RemoteExecutor implements Executor {
 
   async run(turn: Turn): Promise<void> {
     const { agent } = this;
-    const request = underOwnersId(turn.request, turn.call.caller);
+    const request = { ...turn.request, message: underOwnersId(turn.request.message, turn.call.caller) };
     if (agent.forwardsCredentials) agent.sentFor.add(turn.call);
+    if (turn.task) await confirmTask(agent, turn.task, turn.call);
     try {
       const kept = this.detailOf(turn)?.terms;
       const terms = kept ?? agent.terms();
@@ -74,6 +73,7 @@ export class RemoteExecutor implements Executor {
 
   async cancel(held: HeldTask, { metadata }: CancelTaskRequest, call: AdmittedCall): Promise<Task> {
     const kept = this.detailOf(held)?.terms;
+    await confirmTask(this.agent, held.task, call);
     return agentsSideOf(await this.agent.ask("cancelTask", { id: held.task.id, metadata }, call, { kept }));
   }
 
@@ -82,6 +82,7 @@ export class RemoteExecutor implements Executor {
     const options = { kept: this.detailOf(held)?.terms, timeoutMs: REFRESH_TIMEOUT_MS };
     try {
       const latest = await this.agent.ask("getTask", { id }, call, options);
+      checkSameTask(held.task, latest, call.caller);
       // Only a message moves a task on from waiting for input, so anything but its end is a store that lags.
       const isNews = status.state !== "TASK_STATE_INPUT_REQUIRED" || isTerminal(latest.status.state);
       return isNews ? agentsSideOf(latest) : undefined;
@@ -105,7 +106,7 @@ export class RemoteExecutor implements Executor {
   private follower(turn: Turn, errand: Errand): Follower {
     return new Follower(this.agent.link, errand, {
       taskId: turn.task?.id,
-      known: turn.task,
+      known: turn.task && asKnownUpstream(turn.task, turn.call.caller),
       until: endsTurn,
       patienceMs: errand.timeoutMs,
       onLostContact: (error, lostForMs) => {
@@ -170,18 +171,6 @@ function ofUnknownOutcome(error: A2AError): A2AError {
 /** After AUTH_REQUIRED an agent may go on with no further message (specification 7.6.1). */
 function endsTurn(state: TaskState): boolean {
   return isSettled(state) && state !== "TASK_STATE_AUTH_REQUIRED";
-}
-
-/**
- * The upstream may see all callers as one, and join sends by their id alone. So a known caller's id is
- * mapped to one of its own: always the same one, and typed by hand if the original was.
- */
-function underOwnersId(request: SendMessageRequest, owner: Owner): SendMessageRequest {
-  if (owner.principal === "" && owner.tenant === "") return request;
-  const { message } = request;
-  const own = ownersId(owner, message.messageId);
-  const messageId = isUniqueId(message.messageId) ? own : `${message.messageId}.${own.slice(-12)}`;
-  return { ...request, message: { ...message, messageId } };
 }
 
 /** The upstream's copies of a caller's messages have other ids, and links that were meant for it alone. */
