@@ -9,7 +9,6 @@ import { startAgent } from "./support/servers.ts";
 
 const OVERLOAD_SECONDS = 20;
 const RECOVERY_SECONDS = 5;
-const TICK_MS = 10;
 
 interface Tally {
   readonly latenciesMs: number[];
@@ -31,7 +30,7 @@ async function offer(client: Client, perSecond: number, seconds: number): Promis
   const calls: Promise<unknown>[] = [];
   while (calls.length < perSecond * seconds) {
     const due = started + (calls.length * 1000) / perSecond;
-    if (due > performance.now()) await sleep(TICK_MS);
+    while (due > performance.now()) await sleep(due - performance.now());
     calls.push(
       compute(client).then(
         () => tally.latenciesMs.push(performance.now() - due),
@@ -67,7 +66,7 @@ for (const binding of ["JSONRPC", "GRPC"]) {
     [0.5, RECOVERY_SECONDS],
   ] as const) {
     const { latenciesMs, shed, failed, seconds } = await offer(client, capacity * share, duration);
-    const waits = [0.5, 0.99].map((rank) => quantile(latenciesMs, rank));
+    const waits = [quantile(latenciesMs, 0.5), quantile(latenciesMs, 0.99)] as const;
     const figures = [
       capacity * share,
       latenciesMs.length / seconds,

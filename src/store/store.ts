@@ -141,6 +141,8 @@ export interface Store extends TaskStore {
    * left, and the sends of tasks that stay. Gives the number of tasks.
    */
   sweep(before: number): Promise<number>;
+  /** How long the oldest write has waited, while more are waiting than one commit takes. Otherwise 0. */
+  backlogMs(): number;
   /** Rejects with UNAVAILABLE unless the store can take a write now. */
   checkHealth(): Promise<void>;
   /** Finishes the writes under way. Whatever this process still holds is then abandoned. */

@@ -1,7 +1,12 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { Load } from "../../src/server/access/load.ts";
 import { LOOK_EVERY_MS, Pace } from "../../src/server/access/pace.ts";
 import { Intake } from "../../src/server/listener/intake.ts";
+import { openStore } from "../../src/store/open.ts";
 
 afterEach(() => void vi.restoreAllMocks());
 
@@ -20,7 +25,9 @@ describe("the pace of calls", () => {
   }
 
   test("under lasting overload is what fits in the time allowed, and is free again afterwards", () => {
-    expect(admitted(1, [2000, 4000, 8000, 8000, 100, 8000])).toEqual([2000, 4000, 1000, 1000, 100, 8000]);
+    const calm = Array(6).fill(100);
+    expect(admitted(1, [2000, 0, 4000, 0, 8000, 8000])).toEqual([2000, 0, 4000, 0, 1000, 1000]);
+    expect(admitted(1, [2000, 4000, 8000, ...calm, 8000])).toEqual([2000, 4000, 1000, ...calm, 8000]);
   });
 
   test("is not limited by one long turn", () => {
@@ -30,6 +37,25 @@ describe("the pace of calls", () => {
   test("lets a few callers with heavy calls all in", () => {
     expect(admitted(500, [64, 64, 64, 64])).toEqual([64, 64, 64, 64]);
   });
+});
+
+test("calls are shed while a store's queue of writes is both long and old", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "parley-overload-"));
+  const store = await openStore(join(folder, "tasks.db"), { agent: "busy" });
+  const load = new Load({ connections: 1, calls: 1, eventLoopDelay: 2000 });
+  onTestFinished(async () => {
+    load.close();
+    await store.close();
+    rmSync(folder, { recursive: true });
+  });
+  const check = () => load.checkBacklog(store.backlogMs());
+  const writes = [store.checkHealth()];
+  vi.spyOn(performance, "now").mockReturnValue(performance.now() + 3000);
+  expect(check).not.toThrow();
+  writes.push(...Array.from({ length: 300 }, () => store.checkHealth()));
+  expect(check).toThrow(expect.objectContaining({ rule: "server.overloaded", retryAfterMs: 1000 }));
+  await Promise.all(writes);
+  expect(check).not.toThrow();
 });
 
 describe("the intake", () => {
@@ -65,6 +91,6 @@ describe("the intake", () => {
   });
 
   test("lets requests go in time, even if connections never stop", async () => {
-    expect(await servedBy([crowded(200), crowded(60), crowded(60)])).toEqual([1, 1, 3]);
+    expect(await servedBy([crowded(200), crowded(600), crowded(600)])).toEqual([1, 1, 3]);
   });
 });

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Client, JsonObject, Part, SendMessageRequest } from "../../../src/index.ts";
 import type { EventStream, StreamItem } from "../../../src/protocol/operations.ts";
 
-export const CALL = { parameters: {} };
+export const CALL = { parameters: {}, replyParameters: {} };
 
 /** Keeps the demo agent at work for longer than any run. */
 export const LONG_WAIT = { chunks: 2, delayMs: 3_600_000 };

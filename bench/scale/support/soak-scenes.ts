@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes, randomUUID } from "node:crypto";
 import { type Client, type TaskStream, textOf } from "../../../src/index.ts";
 import { EXE, zip } from "../../../test/support/files.ts";
+import { CALL } from "./calls.ts";
 import { relayTo } from "./loopback.ts";
 
 export interface Stage {
@@ -69,7 +70,7 @@ export const SCENES: Record<string, (stage: Stage) => Promise<void>> = {
   async refusals({ client }) {
     const parts = [{ raw: EXE, mediaType: "image/png" }];
     const message = { messageId: randomUUID(), role: "ROLE_USER", parts } as const;
-    await assert.rejects(async () => client.raw.sendMessage({ message }, { parameters: {} }), {
+    await assert.rejects(async () => client.raw.sendMessage({ message }, CALL), {
       rule: /^part\./,
     });
     await assert.rejects(client.getTask({ id: randomUUID() }), { reason: "TASK_NOT_FOUND" });

@@ -12,6 +12,10 @@ function busy(rule: string, message: string): A2AError {
   return new A2AError("UNAVAILABLE", message, { rule, retryAfterMs: RETRY_MS });
 }
 
+function overloaded(): A2AError {
+  return busy("server.overloaded", "The server is too busy to take this call.");
+}
+
 /** Turns new calls away while the process has too much to do, so that those it has can finish. */
 export class Load {
   limits: HostSettings["shedding"];
@@ -33,9 +37,12 @@ export class Load {
 
   check(): void {
     this.checkRunning();
-    if (this.isShortOfMemory || this.pace.isSpent || this.calls >= this.limits.calls) {
-      throw busy("server.overloaded", "The server is too busy to take this call.");
-    }
+    if (this.isShortOfMemory || this.pace.isSpent || this.calls >= this.limits.calls) throw overloaded();
+  }
+
+  /** A store commits a group at a time, so calls can queue there while the event loop keeps up. */
+  checkBacklog(backlogMs: number): void {
+    if (backlogMs > this.limits.eventLoopDelay) throw overloaded();
   }
 
   enter(): void {

@@ -74,6 +74,7 @@ export class Visit {
     const { call, identity } = this;
     const { access, limits } = this.deployment.settings;
     const { authentication } = this.shared.configuration;
+    this.shared.load.checkBacklog(this.agent.store.backlogMs());
     checkParameterSize(call.parameters);
     authentication.checkStillGood(identity);
     if (limits.rate || limits.concurrency) {

@@ -1,5 +1,6 @@
-/** How long connections may queue before requests wait for them, and the longest that requests then wait. */
+/** How long connections may queue before requests wait for them. */
 const PATIENCE_MS = 100;
+const LONGEST_HOLD_MS = 1000;
 
 /**
  * Node accepts one connection in each turn of the event loop. While requests make those turns long, new callers
@@ -31,7 +32,7 @@ export class Intake<Request> {
 
   private endTurn(): void {
     const now = performance.now();
-    const isLong = now - (this.since as number) > PATIENCE_MS;
+    const isLong = now - (this.since as number) > (this.held ? LONGEST_HOLD_MS : PATIENCE_MS);
     if (!this.hasAccepted || (isLong && this.held)) {
       this.release();
       return;

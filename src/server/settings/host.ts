@@ -30,7 +30,9 @@ const shedding = z.strictObject({
   connections: z.int().min(1).default(50_000).describe("Open connections. Further ones are closed."),
   calls: z.int().min(1).default(20_000).describe("Calls and streams in progress."),
   memory: byteSize.optional().describe("Heap and buffers. By default, 80% of what the process can have."),
-  eventLoopDelay: timeout.prefault("2s").describe("How far the event loop may keep falling behind."),
+  eventLoopDelay: timeout
+    .prefault("2s")
+    .describe("How far the event loop, or a store, may keep falling behind."),
 });
 
 const tracing = z.strictObject({

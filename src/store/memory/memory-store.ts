@@ -175,6 +175,10 @@ export class MemoryStore implements Store {
     return this.remove(this.tasks.all().filter(isStale), (trace) => trace.at < before);
   }
 
+  backlogMs(): number {
+    return 0;
+  }
+
   async checkHealth(): Promise<void> {
     this.tasks.checkRoom();
   }

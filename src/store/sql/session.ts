@@ -5,6 +5,7 @@ import type { Program } from "./program.ts";
 
 interface Waiter {
   readonly job: Job;
+  readonly since: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -28,6 +29,11 @@ export class Session {
     this.agent = agentKey(agent);
   }
 
+  get backlogMs(): number {
+    const { waiting } = this;
+    return waiting.length > LARGEST_GROUP ? performance.now() - (waiting[0] as Waiter).since : 0;
+  }
+
   keyOfOwner({ principal, tenant }: Owner): string {
     if (this.lastOwner?.principal !== principal || this.lastOwner.tenant !== tenant) {
       this.lastOwner = { principal, tenant, key: ownerKey(this.agent, { principal, tenant }) };
@@ -48,7 +54,7 @@ export class Session {
     return new Promise((resolve, reject) => {
       if (this.isClosed) throw closed();
       if (this.waiting.length >= MOST_WAITING) throw storeFailure("contended");
-      this.waiting.push({ job, resolve, reject });
+      this.waiting.push({ job, since: performance.now(), resolve, reject });
       this.flushing ??= this.flush();
     });
   }

@@ -157,6 +157,10 @@ export class SqlStore implements Store {
     return this.removal.sweep(before);
   }
 
+  backlogMs(): number {
+    return this.session.backlogMs;
+  }
+
   checkHealth(): Promise<void> {
     return this.session.write({ program: () => probe(this.session.agent) });
   }
