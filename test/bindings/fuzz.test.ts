@@ -12,7 +12,7 @@ import * as arbitrary from "../support/arbitraries.ts";
 import { MESSAGE, post, startHttp2Peer, startHttpPeer, startScripted, TASK } from "./support/scripted.ts";
 import { dial, itemsOf, STANDARD_WIRES } from "./support/wires.ts";
 
-const PEER = { limits: REQUEST_LIMITS };
+const PEER = { limits: REQUEST_LIMITS, legacyFileBytes: "raw" };
 const bytes = fc.uint8Array({ maxLength: 60 }).map((array) => Buffer.from(array));
 const cuts = fc.array(fc.nat());
 const edits = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 3 });

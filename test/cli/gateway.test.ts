@@ -97,7 +97,7 @@ it("reloads under a live stream, keeps the old settings over a bad file, and dra
     /Reloaded/,
   );
   await reload("agents:\n  b: { uri: x }", /parley\.yaml:2: agents\.b\.uri is not a setting.*old one stays/);
-  await reload("", /names no agents.*old one stays/);
+  await reload("port: 0", /names no agents.*old one stays/);
   expect((await connect(`${gateway.url}/a`)).card.name).toBe("New");
   expect((await (await connect(`${gateway.url}/b`)).send("added")).text).toBe("added");
 
