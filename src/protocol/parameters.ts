@@ -32,7 +32,10 @@ export function extensionsIn(parameters: ServiceParameters): string[] {
   return [...new Set(uris)].filter((uri) => uri !== "");
 }
 
-const UUID_OR_ULID = /^(?:[0-9a-f]{8}(-?)(?:[0-9a-f]{4}\1){3}[0-9a-f]{12}|[0-7][0-9a-hjkmnp-tv-z]{25})$/i;
+// Written out, a run of digits is matched several times faster than under a counted repetition.
+const hex = (digits: number): string => "[0-9a-f]".repeat(digits);
+const UUID = [8, 4, 4, 4, 12].map(hex).join("-");
+const UUID_OR_ULID = new RegExp(`^(?:${UUID}|${hex(32)}|[0-7][0-9a-hjkmnp-tv-z]{25})$`, "i");
 
 /** Whether a messageId was generated. One typed by hand, such as "1", never marks a send as a repeat. */
 export function isUniqueId(messageId: string): boolean {

@@ -6,6 +6,8 @@ import type { BodyFraming, HttpExchange, ResponseHeaders, ResponseStream } from 
 import { collectBody } from "./request-body.ts";
 
 const WITH_TRAILERS = { waitForTrailers: true };
+/** Only gRPC answers in one piece with trailers, and it has no use for a date. */
+const UNDATED_WITH_TRAILERS = { waitForTrailers: true, sendDate: false };
 const WITHOUT_BODY = { endStream: true };
 
 const awaitingPong = new WeakSet<Http2Session>();
@@ -47,7 +49,7 @@ export class Http2Exchange extends BaseExchange implements HttpExchange {
   ): void {
     const { raw } = this;
     const isBare = body === undefined && trailers === undefined;
-    if (!this.start(status, headers, isBare ? WITHOUT_BODY : trailers && WITH_TRAILERS)) return;
+    if (!this.start(status, headers, isBare ? WITHOUT_BODY : trailers && UNDATED_WITH_TRAILERS)) return;
     this.finish(body, trailers);
     if (!raw.readableEnded && !raw.endAfterHeaders) {
       raw.resume();

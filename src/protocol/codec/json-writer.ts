@@ -18,16 +18,14 @@ const WORTH_REMEMBERING = 1024;
  */
 export function toJsonText<T>(schema: Schema<T>, value: T): string {
   const message = value as Fields;
-  let text = "{";
-  let separator = "";
+  let text = "";
   for (const field of schema.fields) {
     let member = message[field.name];
     if (field.presence === "filled") member ??= emptyValue(field);
     else if (member === undefined || isUnset(field, member)) continue;
-    text += separator + field.jsonLabel + writeField(field, member);
-    separator = ",";
+    text += (text === "" ? field.jsonOpening : field.jsonLabel) + writeField(field, member);
   }
-  return `${text}}`;
+  return text === "" ? "{}" : `${text}}`;
 }
 
 /** The same as an object, for code that goes on to reshape it. */

@@ -1,3 +1,5 @@
+import { flattened } from "../values.ts";
+
 export type ScalarType = "string" | "bytes" | "bool" | "int32" | "timestamp" | "struct" | "value";
 
 export interface EnumSchema {
@@ -23,7 +25,8 @@ export interface Field {
   readonly type: FieldDeclaration["type"];
   readonly shape: "single" | "list" | "map";
   readonly presence: NonNullable<FieldDeclaration["presence"]> | "implicit";
-  /** `"name":`, ready to write. */
+  /** `{"name":` for an object's first member and `,"name":` for a later one, ready to write. */
+  readonly jsonOpening: string;
   readonly jsonLabel: string;
 }
 
@@ -75,6 +78,7 @@ function defineField({ name, number, type, shape, presence, jsonName }: FieldDec
     type,
     shape: shape ?? "single",
     presence: presence ?? "implicit",
-    jsonLabel: `"${jsonName ?? name}":`,
+    jsonOpening: flattened(`{"${jsonName ?? name}":`),
+    jsonLabel: flattened(`,"${jsonName ?? name}":`),
   };
 }
