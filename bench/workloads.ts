@@ -39,7 +39,8 @@ const SMALL = {
   store: "memory",
   part: { text: TEXT },
   inFlight: 32,
-  warmUpCalls: 8000,
+  // Enough for compilation to settle, and to fill Parley's memory store so that evicting is part of the cost.
+  warmUpCalls: 25_000,
 } as const;
 
 export const WORKLOADS: Readonly<Record<string, Workload>> = {
@@ -50,7 +51,7 @@ export const WORKLOADS: Readonly<Record<string, Workload>> = {
     ...SMALL,
     title: "200-byte text on SQLite",
     store: "sqlite",
-    warmUpCalls: 4000,
+    warmUpCalls: 8000,
     target: { timesSdk: 8 },
   },
   data: {
