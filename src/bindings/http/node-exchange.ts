@@ -61,10 +61,12 @@ export class NodeExchange extends BaseExchange implements HttpExchange {
 
   stream(status: number, headers: ResponseHeaders): ResponseStream {
     const { response } = this;
-    // Corked, the headers share a packet with whatever is ready to follow them.
-    response.cork();
+    // Corked, the headers share a packet with whatever is ready to follow them. It is the socket that is
+    // corked, since Node 22 and 24 end a corked response ahead of the chunks that it holds.
+    const { socket } = response;
+    socket?.cork();
     response.writeHead(status, this.withCommon(headers)).flushHeaders();
-    process.nextTick(() => response.uncork());
+    process.nextTick(() => socket?.uncork());
     return {
       write: (chunk) => writeOrWait(response, chunk),
       end: () => response.end(),
