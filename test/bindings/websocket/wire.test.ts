@@ -170,7 +170,8 @@ describe("a connection is closed", () => {
     [1002, (socket) => socket.send("{}", { mask: false })],
     [1003, (socket) => socket.send(Buffer.from("{}"))],
     [1007, (socket) => socket.send(Buffer.from([0xff]), { binary: false })],
-    [1008, repeat(1100, get)],
+    // The one call that is allowed restarts the count of refusals, wherever among them it is answered.
+    [1008, repeat(2100, get)],
     [1009, (socket) => socket.send("x".repeat(5000))],
     [4000, repeat(10, () => "{")],
   ])("with %i for misbehaviour", async (code, misbehave) => {
